@@ -1,0 +1,5 @@
+import sys
+
+from weaklabel.cli import main
+
+sys.exit(main())

@@ -1,0 +1,24 @@
+"""The compiled kernels. ``_kernels.NAME`` is ``_ext/NAME.pyx``, built for the active instruction set."""
+
+import os
+from importlib import import_module
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+from weaklabel._kernels.baseline.cpu import instruction_sets
+from weaklabel.errors import InputError
+
+supported = instruction_sets()
+active = os.environ.get("WEAKLABEL_SIMD", "").lower() or supported[-1]
+if active not in supported:
+    raise InputError(f"WEAKLABEL_SIMD is {active!r}, but this CPU runs only: {', '.join(supported)}")
+
+if TYPE_CHECKING:
+    from weaklabel._kernels.baseline import cpu as cpu
+else:
+
+    def __getattr__(name: str) -> ModuleType:
+        try:
+            return import_module(f"{__name__}.{active}.{name}")
+        except ModuleNotFoundError as error:
+            raise AttributeError(f"no kernel {name!r} was built for {active}") from error

@@ -1,0 +1,16 @@
+"""Optional dependencies, imported on first use."""
+
+from importlib import import_module
+from types import ModuleType
+
+from weaklabel.errors import MissingExtraError
+
+
+def require(module: str, *, extra: str) -> ModuleType:
+    """Import `module`, or say which extra installs it."""
+    try:
+        return import_module(module)
+    except ImportError as error:
+        raise MissingExtraError(
+            f'this needs {module} ({error}). In the weaklabel checkout, run: pip install ".[{extra}]"'
+        ) from error

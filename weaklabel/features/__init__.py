@@ -1,0 +1,1 @@
+"""Local video descriptors, and the vocabularies that turn them into vectors."""
