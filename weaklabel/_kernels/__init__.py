@@ -15,6 +15,8 @@ if active not in supported:
 
 if TYPE_CHECKING:
     from weaklabel._kernels.baseline import cpu as cpu
+    from weaklabel._kernels.baseline import foldin as foldin
+    from weaklabel._kernels.baseline import gibbs as gibbs
 else:
 
     def __getattr__(name: str) -> ModuleType:
