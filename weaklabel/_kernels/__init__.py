@@ -14,6 +14,7 @@ if active not in supported:
     raise InputError(f"WEAKLABEL_SIMD is {active!r}, but this CPU runs only: {', '.join(supported)}")
 
 if TYPE_CHECKING:
+    from weaklabel._kernels import estep as estep
     from weaklabel._kernels.baseline import cpu as cpu
     from weaklabel._kernels.baseline import foldin as foldin
     from weaklabel._kernels.baseline import gibbs as gibbs

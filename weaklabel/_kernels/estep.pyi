@@ -1,0 +1,9 @@
+import numpy as np
+
+class EStep:
+    def __init__(
+        self, n_actions: int, offsets: np.ndarray, demands: np.ndarray, weights: np.ndarray, C: float
+    ) -> None: ...
+    def run(self, scores: np.ndarray, pairs: np.ndarray, pair_gradient: np.ndarray) -> float: ...
+
+def joint(scores: np.ndarray, pairs: np.ndarray) -> np.ndarray: ...

@@ -1,0 +1,96 @@
+"""Eq. 4 with Q and the slacks solved out, as a smooth function of the weights, and its minimisation."""
+
+import math
+
+import numpy as np
+from scipy.optimize import minimize
+
+from weaklabel import _kernels
+from weaklabel.crf.bags import Stack
+from weaklabel.crf.potential import Potential
+
+# Just enough to keep the intercept of a label that never occurs finite.
+_INTERCEPT_PENALTY = 0.01
+
+
+def demands(labels: np.ndarray, sizes: np.ndarray, min_fraction: float) -> np.ndarray:
+    """What each label asks of its bag: the least expected count if present, -1 if absent, 0 if unknown."""
+    present = labels == 1
+    least = np.maximum(1, min_fraction * sizes / np.maximum(1, present.sum(axis=1)))
+    return np.where(present, least[:, None], np.where(labels == 0, -1.0, 0.0))
+
+
+def _additive(tables: np.ndarray) -> np.ndarray:
+    """The nearest tables that are a row term plus a column term."""
+    rows, columns = tables.mean(axis=-1, keepdims=True), tables.mean(axis=-2, keepdims=True)
+    return rows + columns - rows.mean(axis=-2, keepdims=True)
+
+
+class Objective:
+    """The value and gradient at a flat vector of weights.
+
+    Args:
+        stack: Embedded bags.
+        actions: Bags x action states of `demands`.
+        roles: Bags x role states of `demands`.
+        weights: Of the bags.
+    """
+
+    def __init__(
+        self,
+        stack: Stack,
+        actions: np.ndarray,
+        roles: np.ndarray,
+        weights: np.ndarray,
+        *,
+        alpha: float,
+        C: float,
+        interaction: bool,
+    ) -> None:
+        self.stack = stack
+        A, R = actions.shape[1], roles.shape[1]
+        self.interaction = interaction and R > 1
+        self.role_features = stack.action if stack.role is None else stack.role
+        self.shapes = [
+            (stack.action.shape[1], A),
+            (self.role_features.shape[1] if R > 1 else 0, R),
+            (A + R,),
+            (A, R),
+            (stack.global_.shape[1], A, R),
+        ]
+        self.ends = np.cumsum([math.prod(shape) for shape in self.shapes]).tolist()
+        self.penalty = np.full(self.ends[-1], float(alpha))
+        self.unpack(self.penalty).intercept[:] *= _INTERCEPT_PENALTY
+        self.estep = _kernels.estep.EStep(A, stack.offsets, np.hstack([actions, roles]), weights, C)
+
+    def unpack(self, vector: np.ndarray) -> Potential:
+        """Views of `vector`."""
+        spans = zip([0, *self.ends], self.ends, self.shapes, strict=False)
+        return Potential(*(vector[start:end].reshape(shape) for start, end, shape in spans))
+
+    def __call__(self, vector: np.ndarray) -> tuple[float, np.ndarray]:
+        stack, potential = self.stack, self.unpack(vector)
+        scores, pairs = potential.scores(stack.action, stack.role), potential.pairs(stack.global_)
+        pair_gradient = np.empty_like(pairs)
+        loss = self.estep.run(scores, pairs if self.interaction else _additive(pairs), pair_gradient)
+        if not self.interaction:
+            pair_gradient = _additive(pair_gradient)
+
+        flat = self.penalty * vector
+        value = loss + 0.5 * float(flat @ vector)
+        gradient, n_actions = self.unpack(flat), potential.action.shape[1]
+        residuals = scores.astype(stack.action.dtype)
+        gradient.action[:] += stack.action.T @ residuals[:, :n_actions]
+        if gradient.role.size:
+            gradient.role[:] += self.role_features.T @ residuals[:, n_actions:]
+        gradient.intercept[:] += scores.sum(axis=0)
+        gradient.interaction[:] += pair_gradient.sum(axis=0)
+        if gradient.global_.size:
+            gradient.global_[:] += np.tensordot(stack.global_.T, pair_gradient, axes=1)
+        return value, flat
+
+    def minimise(self, max_iter: int, tol: float) -> tuple[Potential, int]:
+        """The weights that L-BFGS reaches from zero, and how many iterations it took."""
+        options = {"maxiter": max_iter, "ftol": tol}
+        result = minimize(self, np.zeros_like(self.penalty), jac=True, method="L-BFGS-B", options=options)
+        return self.unpack(result.x), result.nit
