@@ -28,7 +28,7 @@ cdef extern from "doubles.h" nogil:
     vdouble dexp(vdouble x)
     double dsum(vdouble a)
 
-cdef double TOLERANCE = 1e-8
+cdef double TOLERANCE = 1e-10
 # Factors shifted by their own maxima can underflow together once the pair potentials spread this far.
 cdef double WIDEST_FACTORED_RANGE = 200
 cdef int MAX_NEWTON_STEPS = 200
@@ -228,7 +228,7 @@ cdef class Dual(Workspace):
     cdef double maximise(self, double C) noexcept nogil:
         """Moves `point` to the maximum and returns the value there."""
         cdef Py_ssize_t K = self.rows + self.columns, i
-        cdef double value = self.evaluate(self.point), reached, promised, length
+        cdef double value = self.evaluate(self.point), reached, promised, rounding, length
         cdef int _
         for _ in range(MAX_NEWTON_STEPS):
             if not self.find_step(C) >= TOLERANCE:
@@ -241,7 +241,8 @@ cdef class Dual(Workspace):
                     promised += self.gradient[i] * (self.trial[i] - self.point[i])
                 reached = self.evaluate(self.trial)
                 # Near the top, rounding hides the gain.
-                if reached - value >= 1e-4 * promised - 1e-12 * (self.n_blocks + fabs(value)) or length < 1e-9:
+                rounding = 1e-12 * (self.n_blocks + fabs(value))
+                if reached - value >= 1e-4 * promised - rounding or length < 1e-9:
                     break
                 length *= 0.5
             self.point, self.trial, value = self.trial, self.point, reached

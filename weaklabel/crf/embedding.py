@@ -18,7 +18,7 @@ def _chunks(rows: np.ndarray) -> Iterator[np.ndarray]:
 
 def mean_squares(rows: np.ndarray) -> np.ndarray:
     """Of each column, without a second copy of `rows`."""
-    return sum(np.einsum("ij,ij->j", chunk, chunk).astype(np.float64) for chunk in _chunks(rows)) / len(rows)  # type: ignore[return-value]
+    return np.sum([np.einsum("ij,ij->j", part, part) for part in _chunks(rows)], 0, float) / len(rows)
 
 
 class FeatureMap(Stateful):

@@ -154,7 +154,7 @@ class ActionRoleCRF(ClassifierMixin, BaseEstimator, Stateful):
                 raise InputError(f"{name} must be {wanted}, not {getattr(self, name)!r}")
 
     def _problems(self, actions: np.ndarray, roles: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
-        """Each model's demands on its action and role states. Background comes last, and is never constrained."""
+        """Each model's demands on its action and role states. Background is last, and unconstrained."""
 
         def states(named: np.ndarray, background: bool = self.background) -> np.ndarray:
             return np.pad(named, ((0, 0), (0, int(background or not named.shape[1]))))
@@ -204,7 +204,7 @@ class ActionRoleCRF(ClassifierMixin, BaseEstimator, Stateful):
         return self._each_bag(bags, partial(self._marginals, self._columns(kind)))
 
     def predict_joint(self, bags: Bags) -> list[np.ndarray]:
-        """For each bag, instances x actions x roles of probabilities. What is missing from 1 is background."""
+        """For each bag, instances x actions x roles of probabilities. The remainder is background."""
         self._columns("role")
 
         def joint(bag: Bag) -> np.ndarray:
@@ -234,7 +234,7 @@ class ActionRoleCRF(ClassifierMixin, BaseEstimator, Stateful):
         return (self.decision_function(bags, kind) > 0).astype(np.int64)
 
     def score(self, bags: Bags, Y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
-        """Mean average precision over the actions that are present somewhere. Unknown entries are left out."""
+        """Mean average precision over the actions that occur. Unknown entries are left out."""
         scores = self.decision_function(bags)
         labels, weights = check_labels(Y, len(scores), "Y"), check_weights(sample_weight, len(scores))
         if labels.shape != scores.shape:

@@ -36,7 +36,7 @@ class Potential(NamedTuple):
         return scores
 
     def pairs(self, global_: np.ndarray | None) -> np.ndarray:
-        """The terms that a bag's instances share: an A x R table for each row of `global_`, or one for all."""
+        """The terms that a bag's instances share: A x R for each row of `global_`, or once for all."""
         if global_ is None or not global_.size:
             return self.interaction[None]
         return self.interaction + np.tensordot(np.atleast_2d(global_), self.global_, axes=1)
