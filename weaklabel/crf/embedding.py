@@ -27,7 +27,12 @@ class FeatureMap(Stateful):
     _fitted = ("mean", "scale", "landmarks", "projection", "centre")
 
     def fit_transform(
-        self, parts: list[np.ndarray], standardize: bool, n_landmarks: int, gamma: float, seed: int
+        self,
+        parts: list[np.ndarray],
+        standardize: bool = False,
+        n_landmarks: int = 0,
+        gamma: float = 1,
+        seed: int = 0,
     ) -> np.ndarray:
         """The mapped rows of all `parts`, end to end. No landmarks means a linear kernel."""
         sizes = np.array([len(part) for part in parts])
