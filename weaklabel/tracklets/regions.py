@@ -1,0 +1,112 @@
+"""Moving regions: boxes around the places where trajectories crowd together.
+
+The trajectories near one moment are counted on a grid and blurred, more downwards than across, because a
+person's limbs lie above each other and neighbours stand side by side. Each hill of that density is a region,
+and two hills are one unless the valley between them is deep, so people who only touch stay apart.
+"""
+
+import numpy as np
+from scipy import ndimage
+
+from weaklabel.datatypes import TimedFeatures
+from weaklabel.tracklets.boxes import detections
+
+# Trajectories this near in time make up a moment's regions.
+REACH_SECONDS = 0.5
+# Half of a trajectory's length: its velocity says nothing of where it was further off.
+MAX_CARRY_SECONDS = 0.3
+# Cells along the side of a square as large as the frame, and the blur across and down, in cells.
+GRID = 40
+BLUR = (1.2, 3.0)
+# A valley parts two hills if it is below this share of the lower one.
+VALLEY = 0.6
+# The share of a region's points that each side of its box leaves out.
+STRAYS = 0.02
+MIN_POINTS = 8
+MIN_SHARE = 0.03
+
+
+def _scene_moves(points: np.ndarray) -> bool:
+    """Whether there is motion all over the frame."""
+    counts = np.histogram2d(*points.T, bins=6, range=[(0, 1), (0, 1)])[0]
+    return bool((counts > 0.1 * counts.mean()).mean() > 0.75)
+
+
+def _against_the_scene(places: np.ndarray) -> np.ndarray:
+    """Which trajectories depart from the affine motion that most of them share, as a camera's would be."""
+    terms, motion = np.column_stack([places[:, :2], np.ones(len(places))]), places[:, 2:]
+    errors = np.linalg.norm(motion - np.median(motion, axis=0), axis=1)
+    for _ in range(3):
+        fitting = errors <= np.median(errors)
+        errors = np.linalg.norm(
+            motion - terms @ np.linalg.lstsq(terms[fitting], motion[fitting], None)[0], axis=1
+        )
+    return errors > 4 * np.median(errors) + 0.02
+
+
+def _without_camera(tracks: TimedFeatures) -> TimedFeatures:
+    """A close-up also fills the frame with motion; nothing in it stands out, and all of it is kept."""
+    if not _scene_moves(tracks.places[:, :2]):
+        return tracks
+    # The camera's speed changes, so each tenth of a second is fitted alone.
+    moments = np.floor(tracks.seconds * 10)
+    own = np.zeros(len(tracks), bool)
+    for moment in np.unique(moments):
+        own[moments == moment] = _against_the_scene(tracks.places[moments == moment])
+    return tracks[own] if own.mean() > MIN_SHARE else tracks
+
+
+def _roots(parents: np.ndarray) -> np.ndarray:
+    while not np.array_equal(grandparents := parents[parents], parents):
+        parents = grandparents
+    return parents
+
+
+def hills(density: np.ndarray) -> np.ndarray:
+    """For each cell, the flat index of the summit of its hill."""
+    rows, columns = density.shape
+    cells, heights = np.arange(density.size).reshape(rows, columns), density.ravel()
+    around = np.lib.stride_tricks.sliding_window_view(np.pad(cells, 1, "edge"), (3, 3)).reshape(-1, 9)
+    # Equal heights are ranked by index, so that every climb ends.
+    ranks = np.argsort(np.argsort(heights, kind="stable"))
+    summits = _roots(around[cells.ravel(), ranks[around].argmax(axis=1)])
+
+    here, side = np.nonzero((summits[around] > summits[:, None]) & (heights[around] > 0))
+    there = around[here, side]
+    passes = np.minimum(heights[here], heights[there])
+    order = np.argsort(-passes, kind="stable")
+    highest = order[np.sort(np.unique((summits[here] * density.size + summits[there])[order], True)[1])]
+    for crossing in highest:
+        lower, higher = sorted(summits[[here[crossing], there[crossing]]], key=ranks.__getitem__)
+        if passes[crossing] >= VALLEY * heights[lower]:
+            summits[summits == lower] = higher
+    return summits.reshape(rows, columns)
+
+
+def moving_regions(tracks: TimedFeatures, seconds: float, aspect: float) -> TimedFeatures:
+    """What is moving at one moment, as detections whose scores are their numbers of trajectories.
+
+    Args:
+        tracks: Trajectories; those within `REACH_SECONDS` of the moment are used.
+        seconds: The moment.
+        aspect: The frame's width over its height.
+    """
+    near = np.abs(tracks.seconds - seconds) <= REACH_SECONDS
+    if near.sum() < MIN_POINTS:
+        return detections(seconds, np.empty((0, 4)), np.empty(0))
+    tracks = _without_camera(
+        TimedFeatures(tracks.seconds[near], tracks.places[near], tracks.values[near, :0])
+    )
+    carry = np.clip(seconds - tracks.seconds, -MAX_CARRY_SECONDS, MAX_CARRY_SECONDS)
+    points = np.clip(tracks.places[:, :2] + carry[:, None] * tracks.places[:, 2:], 0, 1)
+
+    shape = np.clip(np.rint(GRID * np.sqrt([aspect, 1 / aspect])), 1, 4 * GRID).astype(int)
+    cells = np.ravel_multi_index(tuple(np.minimum(points * shape, shape - 1).astype(int).T), tuple(shape))
+    counts = np.bincount(cells, minlength=shape.prod()).reshape(shape)
+    owners = hills(ndimage.gaussian_filter(np.sqrt(counts), BLUR, mode="constant")).ravel()[cells]
+
+    names, sizes = np.unique(owners, return_counts=True)
+    large = sizes >= max(MIN_POINTS, MIN_SHARE * sizes.max())
+    boxes = [np.quantile(points[owners == name], [STRAYS, 1 - STRAYS], axis=0) for name in names[large]]
+    half_cell = np.tile(0.5 / shape, 2) * [-1, -1, 1, 1]
+    return detections(seconds, np.reshape(boxes, (-1, 4)) + half_cell, sizes[large])
