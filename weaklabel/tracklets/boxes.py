@@ -71,7 +71,8 @@ def suppress(boxes: np.ndarray, scores: np.ndarray, max_overlap: float, limit: i
 
 def inside(boxes: np.ndarray, places: np.ndarray) -> np.ndarray:
     """Whether each place is in the box, or in its own box."""
-    return ((places[:, :2] >= boxes[..., :2]) & (places[:, :2] <= boxes[..., 2:])).all(axis=1)
+    within = (places[:, :2] >= boxes[..., :2]) & (places[:, :2] <= boxes[..., 2:])
+    return within[:, 0] & within[:, 1]
 
 
 def interpolate(seconds: np.ndarray, known_seconds: np.ndarray, boxes: np.ndarray) -> np.ndarray:

@@ -28,7 +28,7 @@ MIN_SHARE = 0.03
 
 def _scene_moves(points: np.ndarray) -> bool:
     """Whether there is motion all over the frame."""
-    counts = np.histogram2d(*points.T, bins=6, range=[(0, 1), (0, 1)])[0]
+    counts = np.histogramdd(points, bins=6, range=[(0, 1), (0, 1)])[0]
     return bool((counts > 0.1 * counts.mean()).mean() > 0.75)
 
 
