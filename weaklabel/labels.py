@@ -24,9 +24,10 @@ def tidy_name(name: str) -> str:
 
 @lru_cache(maxsize=1 << 14)
 def name_key(name: str) -> str:
-    """What two spellings of one name share: case, runs of spaces and Unicode form are folded."""
+    """What two spellings of one name share: case, spacing, Unicode form and a final full stop are folded."""
     folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name).casefold())
-    return tidy_name(folded.translate(_TYPOGRAPHY))
+    key = tidy_name(folded.translate(_TYPOGRAPHY))
+    return key.rstrip(". ") or key
 
 
 def _pairs(row: Row, number: int) -> Iterable[tuple[str, float]]:

@@ -10,10 +10,13 @@ from contextlib import suppress
 from weaklabel.errors import InputError
 from weaklabel.labels import name_key, tidy_name
 
-_YES = {"1", "1.0", "1,0", "true", "yes", "y", "x", "✓", "✔", "present"}
-_NO = {"0", "0.0", "0,0", "false", "no", "n", "absent"}
 _UNKNOWN = {"?", "n/a", "na", "#n/a", "nan", "null", "unknown"}
 _NOTHING = {"", "-", "none"}
+_MARKS = {
+    **dict.fromkeys(("1", "true", "yes", "y", "x", "✓", "✔", "present"), 1),
+    **dict.fromkeys(("0", "false", "no", "n", "absent"), 0),
+    **dict.fromkeys(_UNKNOWN),
+}
 _SPREADSHEET_ERROR = re.compile(r"#(REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!)")
 # Apostrophes count too, so that text which looks escaped already reads back as it was.
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
@@ -46,7 +49,7 @@ def name_of(cell: object) -> str:
 
 
 def names_of(cell: object) -> list[str] | None:
-    """The names in a list, or joined by ";". None if the cell says that they are unknown."""
+    """The names in a list, or joined by ";" or line breaks. None if the cell says that they are unknown."""
     if isinstance(cell, str) and cell.startswith(("['", '["', "[]")):  # A list as pandas writes it.
         with suppress(SyntaxError, ValueError, TypeError):
             cell = ast.literal_eval(cell)
@@ -55,19 +58,23 @@ def names_of(cell: object) -> list[str] | None:
     text = text_of(cell)
     if cell is None or name_key(text) in _UNKNOWN:
         return None
-    return [name for part in re.split("[;\uff1b]", text) if (name := name_of(part))]
+    return [name for part in re.split("[;\uff1b\n]", text) if (name := name_of(part))]
+
+
+def _mark_key(cell: object) -> str:
+    key = name_key(str(cell))
+    return number[1] if (number := re.fullmatch(r"([01])([.,]0+)?(e[+-]?0+)?", key)) else key
 
 
 def is_mark(cell: object) -> bool:
-    return any(name_key(str(cell)) in marks for marks in (_YES, _NO, _UNKNOWN))
+    return _mark_key(cell) in _MARKS
 
 
 def mark_of(cell: object) -> int | None:
     """1 for present, 0 for absent, None for unknown or empty."""
-    key = name_key(text_of(cell))
-    if key and not is_mark(key):
+    if text_of(cell) and not is_mark(cell):
         raise InputError(f"expected 1, 0 or nothing, not {cell!r}")
-    return 1 if key in _YES else 0 if key in _NO else None
+    return _MARKS.get(_mark_key(cell))
 
 
 class Numbers:
@@ -82,6 +89,8 @@ class Numbers:
         )
 
     def number(self, cell: object) -> float:
+        if isinstance(cell, float) and math.isfinite(cell):
+            return cell
         text = "".join(unicodedata.normalize("NFKC", text_of(cell)).replace("\u2212", "-").split())
         swapped = text.translate(str.maketrans(",.", ".,"))
         if _THOUSANDS.fullmatch(swapped if self._decimal_comma else text):
@@ -97,6 +106,8 @@ class Numbers:
 
     def seconds(self, cell: object) -> float:
         """Seconds, or a clock time such as 1:02.5 or 0:01:02."""
+        if not isinstance(cell, str):
+            return self.number(cell)
         text = text_of(cell)
         if clock := _CLOCK.fullmatch(text):
             return 3600 * int(clock[1] or 0) + 60 * int(clock[2]) + float(clock[3].replace(",", "."))

@@ -58,8 +58,9 @@ def _activitynet_rows(entry: Any) -> Iterator[dict[str, object]]:
 
 def _activitynet(document: dict[str, Any], problems: Problems) -> Iterator[Record]:
     entries = document.get("database", document.get("results", document))
+    # weaklabel's own results give each video's path, and keep their order.
     files = document.get("files", {})
-    for number, (name, entry) in enumerate(entries.items()):
+    for number, (name, entry) in enumerate(entries.items() if files else sorted(entries.items())):
         try:
             for cells in _activitynet_rows(entry):
                 yield Record(number, f"video {name!r}", {"video": files.get(name, name), **cells})

@@ -11,7 +11,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from weaklabel.datatypes import Segment
+from weaklabel.datatypes import Scores, Segment
 from weaklabel.errors import InputError
 from weaklabel.files.cells import Numbers, mark_of, name_of, names_of, text_of
 from weaklabel.files.json_tables import read_json
@@ -31,6 +31,7 @@ READERS: dict[str, Callable[[FilePath, Problems], list[Record]]] = {
     ".vtt": read_subtitles,
 }
 OTHER_SPREADSHEETS = (".xls", ".xlsb", ".ods", ".numbers")
+SPLITS = {"train", "training", "test", "testing", "val", "valid", "validation", "dev"}
 KINDS = ("action", "role", "event")
 
 
@@ -55,6 +56,17 @@ class LabelTable:
     events: list[str | None] | None = None
     groups: list[str] | None = None
     segments: list[Segment] | None = None
+
+    def truth_for(self, scores: Scores) -> np.ndarray:
+        """The 1, 0 or NaN that belongs to each of `scores.values`: NaN where the table does not say."""
+        events = self.events and Labels.from_lists([event] if event else [] for event in self.events)
+        matrix = np.full((len(self.videos) + 1, len(scores.names)), np.nan)
+        for kind, labels in zip(KINDS, (self.tags, self.roles, events), strict=True):
+            columns = [column for column, its_kind in enumerate(scores.kinds) if its_kind == kind]
+            if labels:
+                matrix[:-1, columns] = labels.aligned([scores.names[column] for column in columns]).matrix
+        rows = {video_key(video): row for row, video in enumerate(self.videos)}
+        return matrix[[rows.get(video_key(video), -1) for video in scores.videos]]
 
 
 @dataclass
@@ -85,6 +97,10 @@ def _kind_of(cell: object) -> str:
     return kind
 
 
+def _whole_name(cell: object) -> list[str] | None:
+    return [name] if (name := tidy_name(text_of(cell))) else []
+
+
 def _boxes_of(cell: object) -> np.ndarray | None:
     try:
         return np.array(cell, float).reshape(-1, 5) if isinstance(cell, list) else None
@@ -93,7 +109,10 @@ def _boxes_of(cell: object) -> np.ndarray | None:
 
 
 def _sentences_of(cell: object) -> list[str]:
-    return [text for part in (cell if isinstance(cell, list) else [cell]) if (text := text_of(part))]
+    lines = (
+        line for part in (cell if isinstance(cell, list) else [cell]) for line in text_of(part).split("\n")
+    )
+    return [sentence for line in lines if (sentence := tidy_name(line))]
 
 
 class _Reader:
@@ -146,7 +165,7 @@ class _Reader:
         try:
             kind = self._get(record, "kind", _kind_of) or "action"
             names = self._add_tags(record, facts, kind)
-            roles = self._get(record, "roles", names_of)
+            roles = self._get(record, "roles", _whole_name if self.layout.paired else names_of)
             if roles is not None:
                 facts.marks.setdefault("role", {})
             for role in roles or []:
@@ -162,9 +181,8 @@ class _Reader:
         """Note the row's tags, and return those that are present."""
         layout, marks = self.layout, dict[str, int | None]()
         if layout.paired:
-            name = tidy_name(self._get(record, "tags", text_of) or "")
             mark = self._get(record, "mark", mark_of) if "mark" in layout.columns else 1
-            marks = {name: mark} if name else {}
+            marks = dict.fromkeys(self._get(record, "tags", _whole_name) or [], mark)
             facts.marks.setdefault(kind, {})
         else:
             for heading in (layout.columns.get("tags"), *layout.more_tags):
@@ -250,6 +268,11 @@ def _read_class_folders(root: FilePath) -> LabelTable:
         raise InputError(
             f"{root} should hold a folder for each class, but {len(loose)} videos are in none, such as "
             f"{loose[0]}. Move them, or give a table of labels"
+        )
+    folders = {Path(video).relative_to(root).parts[0] for video in videos}
+    if all(name_key(folder) in SPLITS for folder in folders):
+        raise InputError(
+            f"{root} holds splits, not classes; give one of them, such as {Path(root, max(folders))}"
         )
     classes: dict[str, list[str]] = {}
     namesakes: defaultdict[tuple[str, int], list[str]] = defaultdict(list)

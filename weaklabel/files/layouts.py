@@ -1,5 +1,6 @@
 """Which column of a table holds what."""
 
+import logging
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,6 +9,8 @@ from weaklabel.errors import InputError
 from weaklabel.files.cells import is_mark, mark_of
 from weaklabel.files.tables import VIDEO_HEADINGS, Record, heading_key
 from weaklabel.files.text import FilePath
+
+logger = logging.getLogger(__name__)
 
 _TIME_ENDINGS = ("", "s", "sec", "secs", "seconds", "time", "times")
 # For each meaning, its headings from the likeliest down.
@@ -97,5 +100,7 @@ def find_layout(path: FilePath, records: Sequence[Record]) -> Layout:
     if described and (len(marked) < 2 or columns.get("tags") not in (None, *marked)):
         return Layout(columns, [], [], False)
     columns = {meaning: heading for meaning, heading in columns.items() if heading not in marked}
+    if marked and (unused := [heading for heading in others if heading not in marked]):
+        logger.warning("%s: these columns hold no 1s and 0s, so are not tags: %s", path, ", ".join(unused))
     marks = {str(cell) for h in marked for cell in _filled(records, h) if is_mark(cell)}
     return Layout(columns, [], marked, ticked=not any(mark_of(mark) == 0 for mark in marks))

@@ -1,5 +1,6 @@
 """Finding videos on disk, and naming them relative to a table."""
 
+import logging
 import os
 import re
 import unicodedata
@@ -9,6 +10,8 @@ from pathlib import Path
 
 from weaklabel.errors import InputError
 from weaklabel.files.text import STANDARD_OUTPUT, FilePath
+
+logger = logging.getLogger(__name__)
 
 VIDEO_EXTENSIONS = frozenset(
     {".3g2", ".3gp", ".asf", ".avi", ".dv", ".flv", ".gif", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg"}
@@ -36,11 +39,11 @@ def refuse_address(name: str) -> None:
 def videos_under(folder: FilePath) -> list[str]:
     """The video files in a folder and its subfolders, sorted. Hidden ones are left out."""
 
-    def fail(error: OSError) -> None:
-        raise InputError(f"cannot read the folder {error.filename}: {error.strerror}")
+    def warn(error: OSError) -> None:
+        logger.warning("skipping the folder %s: %s", error.filename, error.strerror)
 
     found, visited = [], set()
-    for parent, folders, names in os.walk(folder, onerror=fail, followlinks=True):
+    for parent, folders, names in os.walk(folder, onerror=warn, followlinks=True):
         visited.add(Path(parent).resolve())
         folders[:] = sorted(
             name for name in folders if name[0] != "." and Path(parent, name).resolve() not in visited

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 from weaklabel.errors import InputError
 from weaklabel.files.cells import unescape_formula
+from weaklabel.files.paths import is_video_name
 from weaklabel.files.text import MAX_BYTES, FilePath, Problems, check_size, read_text
 from weaklabel.labels import name_key
 
@@ -50,8 +51,16 @@ def _header(lines: Iterable[Line]) -> tuple[int, int]:
         (sum(not _is_blank(cell) for cell in cells), number)
         for number, cells in islice(lines, MAX_HEADER_ROW)
         if any(isinstance(cell, str) and heading_key(cell) in VIDEO_HEADINGS for cell in cells)
+        and not any(is_video_name(str(cell)) for cell in cells)
     ]
     return max(headers, key=lambda header: header[0], default=(0, 0))
+
+
+def _is_data(values: Sequence[object], headings: list[str]) -> bool:
+    """Not an empty row, a comment, or the header again where two files were joined."""
+    if all(map(_is_blank, values)) or values[: len(headings)] == headings:
+        return False
+    return not str(values[0]).startswith(("# ", "```")) or is_video_name(str(values[0]))
 
 
 def _records(
@@ -71,7 +80,7 @@ def _records(
             for heading, count in Counter(map(name_key, filter(None, headings))).items():
                 if count > 1:
                     problems.add(number, place, f"{count} columns are headed {heading!r}")
-        elif number > header and not all(map(_is_blank, values)) and values[: len(headings)] != headings:
+        elif number > header and _is_data(values, headings):
             if not all(map(_is_blank, values[len(headings) :])):
                 message = (
                     'more cells than headings; join names with ";", and quote a cell that holds a separator'
@@ -89,7 +98,7 @@ def _lines(text: str, separator: str) -> Iterator[Line]:
     for cells in reader:
         if cells and cells[-1].endswith("\n\0"):
             raise csv.Error(f'line {number}: a quote (") is opened and never closed')
-        if cells and not cells[0].startswith(("# ", "```")):
+        if cells != ["\0"]:
             yield number, cells
         number = reader.line_num + 1
 
@@ -107,8 +116,7 @@ def read_delimited(path: FilePath, problems: Problems) -> list[Record]:
     }
     separator = max(headers, key=lambda separator: headers[separator][0])
     try:
-        lines = (line for line in _lines(text, separator) if line[1] != ["\0"])
-        return _records(path, lines, headers[separator][1], "line", problems)
+        return _records(path, _lines(text, separator), headers[separator][1], "line", problems)
     except csv.Error as error:
         raise InputError(f"{path}, {error}") from error
 
