@@ -66,7 +66,7 @@ FORMS = {
     "tabs.TSV": WIDE.replace(",", "\t"),
     "packed.csv.gz": gzip.compress(WIDE.encode()),
     "semicolons.csv": 'sep=;\nVideo ;Tags\na.mp4;"run;jump"\nb.mp4;run\nc.mp4;\n;\n',
-    "title.csv": 'My "videos\n\n,File name,Labels,\n0, a.mp4, run; jump,\n\n# later\n1,b.mp4,RUN.\n2,c.mp4,none',
+    "title.csv": 'My "set\n\n,Filename,Labels,\n0, a.mp4, run; jump,\n\n# later\n1,b.mp4,RUN.\n2,c.mp4,none',
     "joined.csv": "video,tags\na.mp4,run\nb.mp4,run\nvideo,tags\n./a.mp4,jump\nc.mp4\n",
     "lines.csv": 'video,tags\na.mp4,"run\njump"\nb.mp4,run\nc.mp4,\n',
     "pandas.csv": "video,tags\na.mp4,\"['run', 'jump']\"\nb.mp4,['run']\nc.mp4,[]\n",

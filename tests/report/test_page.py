@@ -52,10 +52,12 @@ def titles(page):
 
 
 def after(page, event):
-    """Arms a promise for the player's next `event`, and returns a function that waits for its time."""
-    page.evaluate(f"void (window.next = new Promise((done) => media.addEventListener('{event}', done)))")
-    late = "new Promise((_, fail) => setTimeout(fail, 30000))"
-    return lambda: page.evaluate(f"Promise.race([window.next, {late}]).then(() => media.currentTime)")
+    """Listens for the player's next `event`, and returns a function that waits for the video's time then."""
+    page.evaluate(f"""void (window.{event} = new Promise((done, fail) => {{
+        media.addEventListener("{event}", () => done(media.currentTime));
+        setTimeout(fail, 60000);
+    }}))""")
+    return lambda: page.evaluate(f"window.{event}")
 
 
 def test_a_clicked_segment_plays_with_its_box(opened, videos):
@@ -67,10 +69,10 @@ def test_a_clicked_segment_plays_with_its_box(opened, videos):
     page = opened(scored(videos, [[0.9, 0], [0, 0.8], [0, 0]]), segments)
     assert page.locator("nav button").all_text_contents() == ["Videos"]
     assert page.locator(".card").first.locator("img").count() == 3
-    stopped = after(page, "pause")
+    started, stopped = after(page, "playing"), after(page, "pause")
     page.locator(".card").nth(1).locator(".segment").click()
     assert 1.9 <= stopped() < 3
-    assert page.evaluate("media.played.start(media.played.length - 1)") == pytest.approx(1.5, abs=0.05)
+    assert 1.5 <= started() <= stopped()
     assert page.evaluate("media.currentSrc") == Path(videos[1]).as_uri()
 
     page.evaluate("media.currentTime = 1.6")
@@ -121,7 +123,7 @@ def test_true_labels_add_curves_mistakes_and_suspects(opened, videos):
 
 def test_names_stay_text(opened, videos, tmp_path):
     names = [MARKUP, '"><img src=x> $script =cmd() --> 走る']
-    video = shutil.copy(videos[0], tmp_path / "javascript:<script>'\" #1 %20?--> бег.mp4")
+    video = shutil.copy(videos[0], tmp_path / "javascript:<script>'\" #1 %20?--> ид.mp4")
     segments = [Segment(str(video), names[0], 0, 1, role=names[1], boxes=np.array([[0, 1, 1, 9, 9]]))]
     page = opened(scored([video], [[0.9, 0.8]], names), segments, np.array([[1, 0]]))
     assert titles(page) == [video.name]

@@ -63,6 +63,10 @@ function follow() {
 }
 
 for (const event of ["play", "seeked", "timeupdate", "loadeddata"]) media.addEventListener(event, follow);
+// Leaving the clicked segment with the player's own controls means watching on.
+media.addEventListener("seeking", () => {
+  if (media.currentTime > playing.stopAt) playing.stopAt = Infinity;
+});
 media.addEventListener("error", showFailure);
 // A file whose sound alone can be decoded raises no error.
 media.addEventListener("loadedmetadata", () => media.videoWidth || showFailure());
