@@ -19,7 +19,7 @@ from libc.stdint cimport int64_t
 from libc.string cimport memset
 
 
-cdef extern from "doubles.h" nogil:
+cdef extern from "crf_vectors.h" nogil:
     ctypedef double vdouble
     enum: DLANES
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from tests.crf.oracles import log_joint, marginals, solve_primal
 from weaklabel import _kernels
-from weaklabel.crf.bags import Stack
+from weaklabel.crf.bags import Stack, aligned_copy
 from weaklabel.crf.objective import Objective, demands
 
 
@@ -77,12 +77,13 @@ def test_probabilities_survive_any_potentials(instruction_set, spread):
 )
 def test_gradient_agrees_with_finite_differences(instruction_set, n_roles, n_global, interaction):
     rng = np.random.default_rng(1)
+    # Short binary fractions keep the float32 products exact.
     sizes = np.array([1, 2, 0, 11, 20, 3, 0])
-    action, role = rng.normal(size=(sizes.sum(), 3)), rng.normal(size=(sizes.sum(), 2))
+    action, role = (aligned_copy(rng.integers(-4, 5, (sizes.sum(), width)) / 4) for width in (3, 2))
     stack = Stack(action, role, rng.normal(size=(len(sizes), n_global)), np.cumsum([0, *sizes]))
     wanted = [demands(rng.choice([1, 1, 0, np.nan], (len(sizes), n)), sizes, 0.5) for n in (4, n_roles)]
     objective = Objective(stack, *wanted, rng.random(len(sizes)), alpha=0.1, C=10, interaction=interaction)
-    point = rng.normal(size=len(objective.penalty))
-    steps = 1e-5 * np.eye(len(point))
-    differences = [(objective(point + step)[0] - objective(point - step)[0]) / 2e-5 for step in steps]
-    np.testing.assert_allclose(objective(point)[1], differences, atol=1e-6)
+    point = rng.integers(-12, 13, len(objective.penalty)) / 8
+    steps = 2.0**-15 * np.eye(len(point))
+    differences = [(objective(point + step)[0] - objective(point - step)[0]) * 2.0**14 for step in steps]
+    np.testing.assert_allclose(objective(point)[1], differences, atol=1e-5)

@@ -45,6 +45,21 @@ class Stack:
         ]
 
 
+def aligned_zeros(n_rows: int, width: int) -> np.ndarray:
+    """Float32 rows as the product kernels read them: widened to a multiple of 16, each starting a cache line."""
+    width += -width % 16
+    buffer = np.zeros(n_rows * width + 16, np.float32)
+    start = -buffer.ctypes.data % 64 // 4
+    return buffer[start : start + n_rows * width].reshape(n_rows, width)
+
+
+def aligned_copy(rows: np.ndarray) -> np.ndarray:
+    """`rows`, in `aligned_zeros`."""
+    copy = aligned_zeros(*rows.shape)
+    copy[:, : rows.shape[1]] = rows
+    return copy
+
+
 def as_numbers(values: ArrayLike, what: str) -> np.ndarray:
     """`values` as a numeric array, without a copy if they are one."""
     try:

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from weaklabel.crf.bags import Bag, Stack
+from weaklabel.crf.bags import Bag, Stack, aligned_copy, aligned_zeros
 from weaklabel.errors import InputError
 from weaklabel.state import Arrays, Stateful, nest, unnest
 
@@ -22,7 +22,10 @@ def mean_squares(rows: np.ndarray) -> np.ndarray:
 
 
 class FeatureMap(Stateful):
-    """Centring, then optionally standardisation, then optionally a Nyström map of the RBF kernel."""
+    """Centring, then optionally standardisation, then optionally a Nyström map of the RBF kernel.
+
+    Its rows come as `aligned_zeros` lays them out.
+    """
 
     _fitted = ("mean", "scale", "landmarks", "projection", "centre")
 
@@ -37,7 +40,8 @@ class FeatureMap(Stateful):
         """The mapped rows of all `parts`, end to end. No landmarks means a linear kernel."""
         sizes = np.array([len(part) for part in parts])
         self.mean = np.sum([part.sum(axis=0, dtype=np.float64) for part in parts], axis=0) / sizes.sum()
-        rows = np.empty((sizes.sum(), len(self.mean)), np.float32)
+        padded = aligned_zeros(sizes.sum(), len(self.mean))
+        rows = padded[:, : len(self.mean)]
         for part, end in zip(parts, sizes.cumsum(), strict=True):
             self._centre(part, rows[end - len(part) : end])
         self.scale = np.empty(0, np.float32)
@@ -52,7 +56,7 @@ class FeatureMap(Stateful):
         if self.scale.size:
             rows *= self.scale
         self.landmarks = self.projection = self.centre = np.empty(0, np.float32)
-        return self._fit_kernel(rows, sizes, n_landmarks, seed) if n_landmarks else rows
+        return self._fit_kernel(rows, sizes, n_landmarks, seed) if n_landmarks else padded
 
     def _fit_kernel(self, rows: np.ndarray, sizes: np.ndarray, n_landmarks: int, seed: int) -> np.ndarray:
         # Bags supply landmarks equally, so that a few huge ones cannot take them all.
@@ -64,7 +68,8 @@ class FeatureMap(Stateful):
         values, vectors = np.linalg.eigh(self._similarities(self.landmarks.astype(np.float64)))
         kept = values > 1e-6 * values[-1]
         self.projection = np.ascontiguousarray(vectors[:, kept] / np.sqrt(values[kept]), np.float32)
-        mapped = np.empty((len(rows), kept.sum()), np.float32)
+        padded = aligned_zeros(len(rows), kept.sum())
+        mapped = padded[:, : kept.sum()]
         for source, target in zip(_chunks(rows), _chunks(mapped), strict=True):
             np.matmul(self._similarities(source), self.projection, out=target)
         self.centre = mapped.mean(axis=0, dtype=np.float64).astype(np.float32)
@@ -72,7 +77,7 @@ class FeatureMap(Stateful):
         norm = np.float32(max(np.sqrt(mean_squares(mapped).sum()), 1e-3))
         for array in (mapped, self.projection, self.centre):
             array /= norm
-        return mapped
+        return padded
 
     def _centre(self, part: np.ndarray, out: np.ndarray) -> None:
         np.subtract(part, self.mean.astype(np.result_type(part, np.float32)), out=out, casting="same_kind")
@@ -86,12 +91,14 @@ class FeatureMap(Stateful):
         return np.exp(np.clip(exponent, -40, 0, out=exponent), out=exponent)
 
     def transform(self, part: np.ndarray) -> np.ndarray:
-        rows = np.empty((len(part), len(self.mean)), np.float32)
-        if len(part):
-            self._centre(part, rows)
+        padded = aligned_zeros(*part.shape)
+        rows = padded[:, : len(self.mean)]
+        self._centre(part, rows)
         if self.scale.size:
             rows *= self.scale
-        return self._similarities(rows) @ self.projection - self.centre if self.landmarks.size else rows
+        if self.landmarks.size:
+            return aligned_copy(self._similarities(rows) @ self.projection - self.centre)
+        return padded
 
 
 def _part(bag: Bag, kind: str) -> np.ndarray:

@@ -74,7 +74,7 @@ class ActionRoleCRF(ClassifierMixin, BaseEstimator, Stateful):
         interaction: bool = True,
         background: bool = True,
         max_iter: int = 150,
-        tol: float = 1e-6,
+        tol: float = 1e-5,
         n_jobs: int | None = None,
         random_state: int | np.random.RandomState | None = None,
     ) -> None:

@@ -6,11 +6,14 @@ import numpy as np
 from scipy.optimize import minimize
 
 from weaklabel import _kernels
-from weaklabel.crf.bags import Stack
+from weaklabel.crf.bags import Stack, aligned_zeros
+from weaklabel.crf.embedding import mean_squares
 from weaklabel.crf.potential import Potential
 
 # Just enough to keep the intercept of a label that never occurs finite.
 _INTERCEPT_PENALTY = 0.01
+# A typical p(1 - p) near the optimum. Convergence is much the same from a third of this to three times it.
+_INSTANCE_CURVATURE = 0.003
 
 
 def demands(labels: np.ndarray, sizes: np.ndarray, min_fraction: float) -> np.ndarray:
@@ -24,6 +27,12 @@ def _additive(tables: np.ndarray) -> np.ndarray:
     """The nearest tables that are a row term plus a column term."""
     rows, columns = tables.mean(axis=-1, keepdims=True), tables.mean(axis=-2, keepdims=True)
     return rows + columns - rows.mean(axis=-2, keepdims=True)
+
+
+def _backward(rows: np.ndarray, residuals: np.ndarray) -> np.ndarray:
+    gradient = aligned_zeros(residuals.shape[1], rows.shape[1])
+    _kernels.products.backward(rows, residuals, gradient)
+    return gradient
 
 
 class Objective:
@@ -47,13 +56,13 @@ class Objective:
         C: float,
         interaction: bool,
     ) -> None:
-        self.stack = stack
+        self.stack, self.total_weight = stack, weights @ np.diff(stack.offsets)
         A, R = actions.shape[1], roles.shape[1]
-        self.interaction = interaction and R > 1
+        self.interaction, self.additive = interaction and R > 1, not interaction and R > 1
         self.role_features = stack.action if stack.role is None else stack.role
         self.shapes = [
-            (stack.action.shape[1], A),
-            (self.role_features.shape[1] if R > 1 else 0, R),
+            (A, stack.action.shape[1]),
+            (R, self.role_features.shape[1] if R > 1 else 0),
             (A + R,),
             (A, R),
             (stack.global_.shape[1], A, R),
@@ -72,19 +81,20 @@ class Objective:
         stack, potential = self.stack, self.unpack(vector)
         scores, pairs = potential.scores(stack.action, stack.role), potential.pairs(stack.global_)
         pair_gradient = np.empty_like(pairs)
-        loss = self.estep.run(scores, pairs if self.interaction else _additive(pairs), pair_gradient)
-        if not self.interaction:
+        loss = self.estep.run(scores, _additive(pairs) if self.additive else pairs, pair_gradient)
+        table = pair_gradient.sum(axis=0)
+        if self.additive:
             pair_gradient = _additive(pair_gradient)
 
         flat = self.penalty * vector
         value = loss + 0.5 * float(flat @ vector)
-        gradient, n_actions = self.unpack(flat), potential.action.shape[1]
-        residuals = scores.astype(stack.action.dtype)
-        gradient.action[:] += stack.action.T @ residuals[:, :n_actions]
+        gradient, n_actions = self.unpack(flat), len(potential.action)
+        gradient.action[:] += _backward(stack.action, scores[:, :n_actions])
         if gradient.role.size:
-            gradient.role[:] += self.role_features.T @ residuals[:, n_actions:]
-        gradient.intercept[:] += scores.sum(axis=0)
-        gradient.interaction[:] += pair_gradient.sum(axis=0)
+            gradient.role[:] += _backward(self.role_features, scores[:, n_actions:])
+        gradient.intercept[:] += np.r_[table.sum(axis=1), table.sum(axis=0)]
+        if self.interaction:
+            gradient.interaction[:] += table
         if gradient.global_.size:
             gradient.global_[:] += np.tensordot(stack.global_.T, pair_gradient, axes=1)
         return value, flat
@@ -92,5 +102,21 @@ class Objective:
     def minimise(self, max_iter: int, tol: float) -> tuple[Potential, int]:
         """The weights that L-BFGS reaches from zero, and how many iterations it took."""
         options = {"maxiter": max_iter, "ftol": tol}
-        result = minimize(self, np.zeros_like(self.penalty), jac=True, method="L-BFGS-B", options=options)
-        return self.unpack(result.x), result.nit
+        units = 1 / np.sqrt(self._curvature())
+
+        def in_units(point: np.ndarray) -> tuple[float, np.ndarray]:
+            value, gradient = self(point * units)
+            return value, gradient * units
+
+        result = minimize(in_units, np.zeros_like(units), jac=True, method="L-BFGS-B", options=options)
+        return self.unpack(result.x * units), result.nit
+
+    def _curvature(self) -> np.ndarray:
+        """A guess at the Hessian's diagonal. Intercepts' curvature dwarfs that of weights on faint features."""
+        flat = np.ones_like(self.penalty)
+        variance = self.unpack(flat)
+        variance.action[:] = mean_squares(self.stack.action)
+        if variance.role.size:
+            variance.role[:] = mean_squares(self.role_features)
+        variance.global_[:] = mean_squares(self.stack.global_)[:, None, None]
+        return self.penalty + _INSTANCE_CURVATURE * self.total_weight * flat

@@ -5,15 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from weaklabel import _kernels
-from weaklabel.crf.bags import Bag
+from weaklabel.crf.bags import Bag, aligned_copy
 
 
 class Potential(NamedTuple):
     """The weights over A action states and R role states. Without roles, R is 1 and `role` is empty.
 
     Attributes:
-        action: Action features x A.
-        role: Role features x R.
+        action: A x action features.
+        role: R x role features.
         intercept: A + R.
         interaction: A x R.
         global_: Global features x A x R.
@@ -27,12 +27,12 @@ class Potential(NamedTuple):
 
     def scores(self, action: np.ndarray, role: np.ndarray | None) -> np.ndarray:
         """The terms that depend on the instance, as instances x (A + R)."""
-        n_actions = self.action.shape[1]
-        scores = np.zeros((len(action), len(self.intercept)))
-        scores[:, :n_actions] = action @ self.action.astype(action.dtype)
+        n_actions = len(self.action)
+        scores = np.tile(self.intercept, (len(action), 1))
+        _kernels.products.forward(action, aligned_copy(self.action), scores[:, :n_actions])
         if self.role.size:
-            scores[:, n_actions:] = (action if role is None else role) @ self.role.astype(action.dtype)
-        scores += self.intercept
+            features = action if role is None else role
+            _kernels.products.forward(features, aligned_copy(self.role), scores[:, n_actions:])
         return scores
 
     def pairs(self, global_: np.ndarray | None) -> np.ndarray:

@@ -1,6 +1,6 @@
-/* Double-precision vector helpers, as wide in bytes as those of simd.h. */
-#ifndef WEAKLABEL_DOUBLES_H
-#define WEAKLABEL_DOUBLES_H
+/* Vector helpers for the CRF: doubles, as wide in bytes as the floats of simd.h, and sums across lanes. */
+#ifndef WEAKLABEL_CRF_VECTORS_H
+#define WEAKLABEL_CRF_VECTORS_H
 
 #include "simd.h"
 
@@ -20,6 +20,16 @@ static inline double dsum(vdouble a) {
     double total = 0;
     for (int i = 0; i < DLANES; i++) total += a[i];
     return total;
+}
+
+static inline float vtotal(vfloat a) {
+#if defined(__AVX512F__)
+    return _mm512_reduce_add_ps(a);
+#else
+    float __attribute__((vector_size(16))) sum = {a[0], a[1], a[2], a[3]};
+    for (int i = 4; i < LANES; i += 4) sum += (__typeof__(sum)){a[i], a[i + 1], a[i + 2], a[i + 3]};
+    return (sum[0] + sum[2]) + (sum[1] + sum[3]);
+#endif
 }
 
 /* exp(x) for x <= 0, to 1e-14; zero below -700. */
