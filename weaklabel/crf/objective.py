@@ -58,7 +58,7 @@ class Objective:
     ) -> None:
         self.stack, self.total_weight = stack, weights @ np.diff(stack.offsets)
         A, R = actions.shape[1], roles.shape[1]
-        self.interaction, self.additive = interaction and R > 1, not interaction and R > 1
+        self.additive = not interaction
         self.role_features = stack.action if stack.role is None else stack.role
         self.shapes = [
             (A, stack.action.shape[1]),
@@ -82,7 +82,6 @@ class Objective:
         scores, pairs = potential.scores(stack.action, stack.role), potential.pairs(stack.global_)
         pair_gradient = np.empty_like(pairs)
         loss = self.estep.run(scores, _additive(pairs) if self.additive else pairs, pair_gradient)
-        table = pair_gradient.sum(axis=0)
         if self.additive:
             pair_gradient = _additive(pair_gradient)
 
@@ -92,9 +91,9 @@ class Objective:
         gradient.action[:] += _backward(stack.action, scores[:, :n_actions])
         if gradient.role.size:
             gradient.role[:] += _backward(self.role_features, scores[:, n_actions:])
+        table = pair_gradient.sum(axis=0)
         gradient.intercept[:] += np.r_[table.sum(axis=1), table.sum(axis=0)]
-        if self.interaction:
-            gradient.interaction[:] += table
+        gradient.interaction[:] += table
         if gradient.global_.size:
             gradient.global_[:] += np.tensordot(stack.global_.T, pair_gradient, axes=1)
         return value, flat
