@@ -21,8 +21,11 @@ def check_writable(path: str | os.PathLike[str]) -> None:
 
 
 @contextmanager
-def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
-    """A scratch path with the same extension, which becomes `path` if the block succeeds."""
+def replacing(path: str | os.PathLike[str], *, durable: bool = True) -> Iterator[Path]:
+    """A scratch path with the same extension, which becomes `path` if the block succeeds.
+
+    If `durable`, the content reaches the disk first.
+    """
     check_writable(path)
     path = Path(path)
     if path.exists() and not path.is_file():  # A pipe or /dev/stdout is written to, never replaced.
@@ -32,8 +35,9 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     scratch = path.with_name(f".partial-{secrets.token_hex(8)}{path.suffix}")
     try:
         yield scratch
-        with scratch.open("rb") as file:
-            os.fsync(file.fileno())
+        if durable:
+            with scratch.open("rb") as file:
+                os.fsync(file.fileno())
         if path.exists():
             scratch.chmod(path.stat().st_mode)
         scratch.replace(path)

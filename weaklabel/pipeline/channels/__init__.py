@@ -1,0 +1,1 @@
+"""Channels: frames or sound in, timed features out. One decode feeds them all."""

@@ -1,0 +1,52 @@
+"""The channel interface."""
+
+from pathlib import Path
+
+from weaklabel.datatypes import TimedFeatures
+from weaklabel.video import Frame, Sound
+
+
+class Scan:
+    """One channel's pass over one video.
+
+    Attributes:
+        delay: Seconds by which its features may lag the frames. A later one counts as arriving on time.
+    """
+
+    delay: float = 0.0
+
+    def see(self, frame: Frame) -> TimedFeatures | None:
+        """Take the next frame; return any features that it completes."""
+        return None
+
+    def hear(self, sound: Sound) -> TimedFeatures | None:
+        """Take the next run of sound; return any features that it completes."""
+        return None
+
+    def finish(self) -> TimedFeatures | None:
+        """Return what was waiting for more of the video."""
+        return None
+
+
+class Channel:
+    """A source of timed features. Its constructor takes keyword settings, checks them, and loads nothing.
+
+    Videos are scanned on several threads at once, and a channel must pickle.
+
+    Attributes:
+        blocks: The widths of the descriptor's parts, if it has several.
+        needs_sound: Whether its scans `hear`.
+        bulky: Whether its values are rounded to 8 bits, to fit in the cache.
+    """
+
+    blocks: dict[str, int] | None = None
+    needs_sound = False
+    bulky = False
+
+    def scan(self, video: Path, frame_rate: float) -> Scan:
+        """Begin a pass. A fault that concerns only this video is a `VideoError`."""
+        raise NotImplementedError
+
+    def side_files(self, video: Path) -> list[Path]:
+        """Files besides the video that its features come from; their content joins the cache's key."""
+        return []

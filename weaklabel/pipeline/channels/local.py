@@ -1,0 +1,55 @@
+"""The descriptor extractors as channels."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+
+from weaklabel.datatypes import TimedFeatures
+from weaklabel.features import DenseTrajectories
+from weaklabel.features.base import Extractor, LocalFeatures
+from weaklabel.pipeline.channels.base import Channel, Scan
+from weaklabel.video import Frame
+
+
+class _LocalScan(Scan):
+    def __init__(self, extractor: Extractor, frame_rate: float) -> None:
+        self._extractor, self._frame_rate = extractor, frame_rate
+        self._size = (1, 1)
+        self.delay = extractor.delay / frame_rate
+
+    def see(self, frame: Frame) -> TimedFeatures | None:
+        self._size = frame.size
+        return self._timed(self._extractor.push(frame.gray))
+
+    def finish(self) -> TimedFeatures | None:
+        return self._timed(self._extractor.finish())
+
+    def _timed(self, found: LocalFeatures) -> TimedFeatures | None:
+        if not len(found):
+            return None
+        places = np.hstack([found.centres[:, :2], found.motion * self._frame_rate])
+        places /= 2 * self._size
+        return TimedFeatures(found.centres[:, 2] / np.float64(self._frame_rate), places, found.descriptors)
+
+
+class LocalChannel(Channel):
+    """Runs an extractor, whose settings it takes as its own."""
+
+    forwards_to: ClassVar[Callable[..., Extractor]]
+    bulky = True
+
+    def __init__(self, **settings: Any) -> None:
+        self._settings = settings
+        self.blocks = self._extractor().blocks
+
+    def _extractor(self) -> Extractor:
+        return type(self).forwards_to(**self._settings)
+
+    def scan(self, video: Path, frame_rate: float) -> Scan:
+        return _LocalScan(self._extractor(), frame_rate)
+
+
+class Trajectories(LocalChannel):
+    forwards_to = DenseTrajectories

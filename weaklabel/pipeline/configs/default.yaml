@@ -1,0 +1,8 @@
+# Fisher vectors of dense trajectories on snippets, and a linear CRF. Needs no download.
+base: null
+channels:
+  motion:
+    features: {type: trajectories, coarse_levels: 1, max_per_frame: 32}
+    encoder: {type: fisher}
+instances: {type: snippets}
+learner: {type: crf}

@@ -1,0 +1,1 @@
+"""Instances: the stretches or places of a video that a learner labels."""

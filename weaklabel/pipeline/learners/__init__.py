@@ -1,0 +1,1 @@
+"""Learners: bags and labels in, scores for bags and instances out."""
