@@ -49,7 +49,12 @@ def _dispatch(argv: Sequence[str]) -> int:
         return 0
     if arguments.command is None:
         parser.error("choose a command")
-    return arguments.run(arguments)
+    if not getattr(arguments, "scheduler", None):
+        return arguments.run(arguments)
+    from weaklabel.cluster import on_cluster
+
+    with on_cluster(arguments.scheduler):
+        return arguments.run(arguments)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

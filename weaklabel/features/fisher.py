@@ -159,5 +159,7 @@ class FisherVector(Vocabulary):
 
     def restore(self, arrays: Mapping[str, np.ndarray]) -> Self:
         super().restore(arrays)
-        self.mixtures_ = [_Mixture().restore(unnest(str(number), arrays)) for number in range(len(self.widths_))]
+        self.mixtures_ = [
+            _Mixture().restore(unnest(str(number), arrays)) for number in range(len(self.widths_))
+        ]
         return self

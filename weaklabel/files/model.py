@@ -39,7 +39,9 @@ def read_model(path: str | os.PathLike[str]) -> tuple[dict[str, Any], Arrays]:
             archive = ArchiveReader(file)
             header = json.loads(archive.read("header").tobytes())
             if (version := header["weaklabel_format"]) != FORMAT:
-                raise ModelFileError(f"{path} has format {version}, and this weaklabel reads {FORMAT}: upgrade it")
+                raise ModelFileError(
+                    f"{path} has format {version}, and this weaklabel reads {FORMAT}: upgrade it"
+                )
             return header, {name: archive.read(name) for name in header["arrays"]}
     except (DamagedArchiveError, ValueError, KeyError, TypeError) as error:
         raise ModelFileError(f"{path}: damaged, or not a weaklabel model ({error})") from error

@@ -43,12 +43,16 @@ class Batch:
     progress: bool
     failures: dict[str, str] = field(default_factory=dict)
 
-    def map(self, job: Callable[[str], Result], videos: Sequence[str], doing: str) -> Iterator[tuple[str, Result]]:
+    def map(
+        self, job: Callable[[str], Result], videos: Sequence[str], doing: str
+    ) -> Iterator[tuple[str, Result]]:
         """Each distinct video that does not fail, with `job`'s result for it, in order."""
         videos = [video for video in dict.fromkeys(videos) if video not in self.failures]
         results = parallel_map(partial(_attempt, job), videos, n_jobs=self.n_jobs)
         # None shows the bar only on a terminal or in a notebook.
-        bar = tqdm(results, doing, len(videos), leave=False, unit="video", disable=None if self.progress else True)
+        bar = tqdm(
+            results, doing, len(videos), leave=False, unit="video", disable=None if self.progress else True
+        )
         trimmed = time.monotonic()
         for video, result in zip(videos, bar, strict=True):
             if isinstance(result, VideoError):

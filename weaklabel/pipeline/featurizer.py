@@ -82,7 +82,9 @@ class Featurizer(Stateful):
 
     def _fit_encoders(self, seeds: Mapping[str, int], batch: Batch, seed: int) -> None:
         sizes = {name: encoder.sample_size for name, encoder in self.encoders.items()}
-        samples = _pooled(batch.map(partial(self._sample_features, batch.cache, sizes, seeds), [*seeds], "reading"))
+        samples = _pooled(
+            batch.map(partial(self._sample_features, batch.cache, sizes, seeds), [*seeds], "reading")
+        )
         if batch.failures.keys() >= seeds.keys():
             raise InputError("none of the training videos could be read")
         for name in sizes:
@@ -97,7 +99,9 @@ class Featurizer(Stateful):
     def _fit_reductions(self, seeds: Mapping[str, int], batch: Batch, seed: int) -> None:
         sizes = {name: size for name, each in self.encoders.items() if (size := each.reduction_sample_size)}
         if sizes:
-            samples = _pooled(batch.map(partial(self._sample_vectors, batch.cache, sizes, seeds), [*seeds], "sampling"))
+            samples = _pooled(
+                batch.map(partial(self._sample_vectors, batch.cache, sizes, seeds), [*seeds], "sampling")
+            )
             for name in sizes:
                 if name not in samples:
                     raise InputError("no instances were found in the training videos")
@@ -106,12 +110,16 @@ class Featurizer(Stateful):
     def _sources(self, cache: Cache, video: str) -> dict[str, str]:
         return self._store.keys(video, self._channels, cache)
 
-    def _sample_features(self, cache: Cache, sizes: Mapping[str, int], seeds: Mapping[str, int], video: str) -> Arrays:
+    def _sample_features(
+        self, cache: Cache, sizes: Mapping[str, int], seeds: Mapping[str, int], video: str
+    ) -> Arrays:
         with closing(self._store.passages(video, self._channels, cache)) as passages:
             batches = ({name: passage.features[name].values for name in sizes} for passage in passages)
             return _sampled(batches, sizes, len(seeds), seeds[video])
 
-    def _sample_vectors(self, cache: Cache, sizes: Mapping[str, int], seeds: Mapping[str, int], video: str) -> Arrays:
+    def _sample_vectors(
+        self, cache: Cache, sizes: Mapping[str, int], seeds: Mapping[str, int], video: str
+    ) -> Arrays:
         with closing(self._store.passages(video, self._channels, cache)) as passages:
             scan = _Encoding(self, passages)
 
@@ -141,7 +149,9 @@ class Featurizer(Stateful):
         duration = scan.timeline.finish()
         kept = list(self.instances.keep(regions, duration))
         features = {name: np.concatenate(parts)[kept] for name, parts in rows.items()}
-        return VideoBag(duration, scan.timeline.size, [regions[i] for i in kept], features, whole, scan.looks())
+        return VideoBag(
+            duration, scan.timeline.size, [regions[i] for i in kept], features, whole, scan.looks()
+        )
 
     def _reduced_nothing(self, name: str) -> np.ndarray:
         encoder = self.encoders[name]
@@ -177,7 +187,9 @@ class _Encoding:
         channels, self._encoders = featurizer._config.channels, featurizer.encoders
         self.pooled = {name: each for name, each in self._encoders.items() if channels[name].on_instances}
         self._totals = {
-            name: each.statistics(NOTHING) for name, each in self._encoders.items() if "global" in channels[name].use
+            name: each.statistics(NOTHING)
+            for name, each in self._encoders.items()
+            if "global" in channels[name].use
         }
         self._looks: list[np.ndarray] = []
         self.timeline = Timeline(passages, self._add)
@@ -191,7 +203,10 @@ class _Encoding:
     def instances(self) -> Iterator[tuple[list[Region], Arrays]]:
         while batch := list(islice(self._pooling, INSTANCE_BATCH)):
             sums = {name: np.stack([statistics[name] for _, statistics in batch]) for name in self.pooled}
-            yield [region for region, _ in batch], {name: self.pooled[name].vectors(sums[name]) for name in sums}
+            yield (
+                [region for region, _ in batch],
+                {name: self.pooled[name].vectors(sums[name]) for name in sums},
+            )
 
     def finish(self) -> Arrays:
         self.timeline.finish()

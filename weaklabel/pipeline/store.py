@@ -36,7 +36,9 @@ def _file_steps(path: Path) -> Iterator[bytes]:
         if not path.is_file():
             raise VideoError(f"{path}: {'not a regular file' if path.exists() else 'no such file'}")
         status = path.stat()
-        yield repr((path.resolve(), status.st_size, status.st_ino, status.st_mtime_ns, status.st_ctime_ns)).encode()
+        yield repr(
+            (path.resolve(), status.st_size, status.st_ino, status.st_mtime_ns, status.st_ctime_ns)
+        ).encode()
         with path.open("rb") as file:
             yield from iter(lambda: file.read(1 << 20), b"")
     except OSError as error:
@@ -107,7 +109,9 @@ class FeatureStore:
                 yield extent, {name: cutter.ready.popleft() for name, cutter in cutters.items()}
 
         sound = any(self.channels[name].needs_sound for name in names)
-        for part in reading(read_video(video, frame_rate=rate, short_side=self._video.short_side, sound=sound)):
+        for part in reading(
+            read_video(video, frame_rate=rate, short_side=self._video.short_side, sound=sound)
+        ):
             if isinstance(part, Frame):
                 duration, size = (part.index + 1) / rate, part.display_size
                 for name, scan in scans.items():
@@ -123,7 +127,9 @@ class FeatureStore:
         yield from ready()
 
 
-def _recorded(passages: Iterator[Packed], keys: Mapping[str, str], cache: Cache) -> Generator[Packed, None, None]:
+def _recorded(
+    passages: Iterator[Packed], keys: Mapping[str, str], cache: Cache
+) -> Generator[Packed, None, None]:
     with ExitStack() as stack:
         entries = {name: stack.enter_context(cache.writing("raw", key)) for name, key in keys.items()}
         for number, (extent, channels) in enumerate(passages):

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from weaklabel.datatypes import Segment
 from weaklabel.pipeline.bags import Region, VideoBag
 from weaklabel.pipeline.encoders import Encoder
 from weaklabel.pipeline.timeline import Timeline
@@ -15,7 +16,7 @@ class Find(NamedTuple):
 
     Attributes:
         name: The name's column.
-        region: When and where; its score, from 0 to 1, says how strong it is beside the video's other finds.
+        region: When and where; its score, from 0 to 1, ranks it among the name's finds in all videos.
         accepted: Whether a person would want it listed, given that the video does show the name.
         role: The column of the actor's role.
     """
@@ -24,6 +25,17 @@ class Find(NamedTuple):
     region: Region
     accepted: bool
     role: int | None = None
+
+    def segment(
+        self, video: str, size: tuple[int, int], names: Sequence[str], kinds: Sequence[str]
+    ) -> Segment:
+        """The find with its names spelled out and its boxes in pixels."""
+        start, end, boxes, score = self.region
+        role = None if self.role is None else names[self.role]
+        pixels = None if boxes is None else boxes * [1, *size, *size]
+        return Segment(
+            video, names[self.name], float(start), float(end), float(score), kinds[self.name], role, pixels
+        )
 
 
 class Instances:
@@ -39,7 +51,9 @@ class Instances:
         """Which of the pooled instances make the bag."""
         return range(len(regions))
 
-    def finds(self, bag: VideoBag, probabilities: np.ndarray, shown: np.ndarray, n_actions: int) -> list[Find]:
+    def finds(
+        self, bag: VideoBag, probabilities: np.ndarray, shown: np.ndarray, n_actions: int
+    ) -> list[Find]:
         """Candidates for every name.
 
         Args:

@@ -31,7 +31,9 @@ class Snippets(Instances):
             # A remainder of under half a step joins the step before it.
             if last := reached < end + self._step / 2:
                 end = reached
-            window.append({name: encoders[name].statistics(timeline.between(name, start, end)) for name in encoders})
+            window.append(
+                {name: encoders[name].statistics(timeline.between(name, start, end)) for name in encoders}
+            )
             timeline.forget(end)
             if last or len(window) == self._steps:
                 sums = {name: np.sum([step[name] for step in window], axis=0) for name in encoders}
@@ -39,13 +41,15 @@ class Snippets(Instances):
             if last:
                 return
 
-    def finds(self, bag: VideoBag, probabilities: np.ndarray, shown: np.ndarray, n_actions: int) -> list[Find]:
+    def finds(
+        self, bag: VideoBag, probabilities: np.ndarray, shown: np.ndarray, n_actions: int
+    ) -> list[Find]:
         middles = np.array([(region.start + region.end) / 2 for region in bag.regions])
         edges = np.concatenate([[0], (middles[1:] + middles[:-1]) / 2, [bag.duration]])
         finds = []
         for name, curve in enumerate(probabilities.T):
             high = curve >= (curve.max() + curve.min()) / 2
             for first, stop in np.flatnonzero(np.diff(high, prepend=False, append=False)).reshape(-1, 2):
-                region = Region(edges[first], edges[stop], score=curve[first:stop].max() / curve.max())
+                region = Region(edges[first], edges[stop], score=(curve[first:stop].max() + shown[name]) / 2)
                 finds.append(Find(name, region, accepted=True))
         return finds

@@ -1,0 +1,48 @@
+"""`weaklabel fit`."""
+
+import argparse
+
+from weaklabel.cli import common
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("labels", metavar="LABELS", help="a table of videos with tags or descriptions")
+    parser.add_argument("-o", "--output", required=True, metavar="MODEL")
+    parser.add_argument("--actions", metavar="FILE", help="the actions to learn, one a line")
+    parser.add_argument("--roles", metavar="FILE", help="the roles to learn, one a line")
+    parser.add_argument(
+        "--config",
+        default="default",
+        metavar="NAME|FILE",
+        help="deep, vtt, crf, paper-vtt, paper-crf, or YAML",
+    )
+    parser.add_argument("--seed", type=int, default=0, metavar="N")
+    common.add_work_options(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from weaklabel.files import read_labels, read_names
+    from weaklabel.files.atomic import check_writable
+    from weaklabel.tagger import VideoTagger
+
+    check_writable(arguments.output)
+    table = read_labels(arguments.labels)
+    inputs = [arguments.labels, arguments.actions, arguments.roles, arguments.config, *table.videos]
+    common.refuse_to_overwrite(arguments.output, inputs)
+    tagger = VideoTagger(
+        arguments.config, n_jobs=arguments.jobs, cache=arguments.cache, random_state=arguments.seed
+    )
+    tagger.fit(
+        table.videos,
+        table.tags,
+        descriptions=table.descriptions,
+        actions=arguments.actions and read_names(arguments.actions),
+        roles=table.roles,
+        role_names=arguments.roles and read_names(arguments.roles),
+        events=table.events,
+        groups=table.groups,
+    )
+    tagger.save(arguments.output)
+    print(f"Wrote {arguments.output}. Cross-validation on its {len(tagger.training_labels_)} videos:\n")
+    common.print_qualities(tagger.quality_)
+    return common.status(tagger.failures_)

@@ -1,0 +1,23 @@
+"""Running joblib's work on a Dask cluster."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from joblib import parallel_config
+
+from weaklabel.errors import InputError
+from weaklabel.extras import require
+
+CONNECT_SECONDS = 15
+
+
+@contextmanager
+def on_cluster(scheduler: str) -> Iterator[None]:
+    """Send videos, folds, chains and one-vs-all models to the Dask scheduler at this address."""
+    distributed = require("distributed", extra="dask")
+    try:
+        client = distributed.Client(scheduler, timeout=CONNECT_SECONDS)
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot reach a Dask scheduler at {scheduler}: {error}") from error
+    with client, parallel_config("dask"):
+        yield
