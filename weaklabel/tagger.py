@@ -18,17 +18,17 @@ from weaklabel.parallel import one_thread
 from weaklabel.pipeline.bags import VideoBag
 from weaklabel.pipeline.batch import Batch
 from weaklabel.pipeline.config import Config, ConfigSource
+from weaklabel.pipeline.descriptions import described_targets
 from weaklabel.pipeline.featurizer import Featurizer
 from weaklabel.pipeline.learners.base import Run
 from weaklabel.pipeline.predictor import Predictor
 from weaklabel.pipeline.query import parse_query
 from weaklabel.pipeline.results import Analysis, Hit, Quality, qualities
-from weaklabel.pipeline.targets import Targets, as_labels, check_length, event_labels
+from weaklabel.pipeline.targets import Names, Targets, as_labels, check_length, event_labels
 from weaklabel.state import nest, unnest
 
 FilePath = str | os.PathLike[str]
 Videos = FilePath | Iterable[FilePath]
-Names = Iterable[str] | Mapping[str, Sequence[str]]
 
 
 class VideoTagger:
@@ -100,7 +100,13 @@ class VideoTagger:
         run = Run(int(self.random_state), self.n_jobs)
         featurizer, predictor = Featurizer(self.config), Predictor(self.config)
         known = {"action": as_labels(tags, actions), "role": as_labels(roles, role_names)}
-        targets = Targets.join(len(paths), **known, event=event_labels(events))
+        known["event"] = event_labels(events)
+        if descriptions is None:
+            targets = Targets.join(len(paths), known)
+        else:
+            check_length("descriptions", descriptions, len(paths))
+            names = {"action": actions, "role": role_names}
+            targets = described_targets(descriptions, names, known, self.config.descriptions, run)
         targets = targets.learnable(np.arange(len(paths)))
         batch = self._batch()
         with one_thread():
@@ -123,9 +129,7 @@ class VideoTagger:
             raise InputError("this VideoTagger is not fitted: call fit, or load a model")
 
     def _scores(self, videos: list[str], values: np.ndarray) -> Scores:
-        return Scores(
-            videos, self.classes_, self.kinds_, values, values >= self._predictor.calibration.thresholds
-        )
+        return Scores(videos, self.classes_, self.kinds_, values, self._predictor.decide(values))
 
     @property
     def training_scores_(self) -> Scores:
@@ -137,6 +141,14 @@ class VideoTagger:
     def quality_(self) -> list[Quality]:
         """How well each name was learned, by cross-validation."""
         return qualities(self.training_scores_, self.training_labels_)
+
+    @property
+    def event_drivers_(self) -> dict[str, list[tuple[str, float]]]:
+        """For each event, the actions and roles that speak for it (positive weight) or against it."""
+        self._check_fitted()
+        names, events = self.classes_[: self._predictor.n_learned], self.classes_[self._predictor.n_learned :]
+        drivers = self._predictor.events.classifier.drivers(names) if events else {}
+        return {events[column]: weights for column, weights in drivers.items()}
 
     def analyze(self, videos: Videos) -> Analysis:
         """Scores and segments from one pass."""
@@ -154,7 +166,7 @@ class VideoTagger:
 
     def _analyze(self, video: str, bag: VideoBag) -> tuple[np.ndarray, list[tuple[Segment, bool]]]:
         shown, instances = self._predictor.predict(bag)
-        predicted = shown >= self._predictor.calibration.thresholds
+        predicted = self._predictor.decide(shown[None])[0]
         finds = self._featurizer.instances.finds(
             bag, instances, shown[: instances.shape[1]], self.kinds_.count("action")
         )

@@ -45,4 +45,8 @@ def run(arguments: argparse.Namespace) -> int:
     tagger.save(arguments.output)
     print(f"Wrote {arguments.output}. Cross-validation on its {len(tagger.training_labels_)} videos:\n")
     common.print_qualities(tagger.quality_)
+    for event, drivers in tagger.event_drivers_.items():
+        if drivers:
+            common.print_table([[f"{event} is told by", "weight"], *([name, f"{w:+.2f}"] for name, w in drivers)])
+            print()
     return common.status(tagger.failures_)

@@ -1,7 +1,7 @@
 """What a fit is asked to learn, gathered from tags, roles, descriptions and events."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,6 +10,7 @@ from weaklabel.errors import InputError
 from weaklabel.labels import Labels, Row
 from weaklabel.pipeline.learners.base import Doubts
 
+Names = Iterable[str] | Mapping[str, Sequence[str]]
 logger = logging.getLogger("weaklabel")
 
 
@@ -30,7 +31,7 @@ class Targets:
     doubts: Doubts | None = None
 
     @classmethod
-    def join(cls, n_videos: int, **by_kind: Labels | None) -> "Targets":
+    def join(cls, n_videos: int, by_kind: Mapping[str, Labels | None]) -> "Targets":
         parts = {kind: labels for kind, labels in by_kind.items() if labels is not None}
         for kind, labels in parts.items():
             check_length(f"{kind} labels", labels.matrix, n_videos)

@@ -6,10 +6,10 @@ from typing import Any, Literal, Self
 import numpy as np
 from scipy.special import logit
 
-from weaklabel.crf import ActionRoleCRF, Bag
+from weaklabel.crf import ActionRoleCRF, Bag, select_labels
 from weaklabel.pipeline.bags import Findings, Supervision, VideoBag
 from weaklabel.pipeline.config import ChannelConfig, as_list
-from weaklabel.pipeline.learners.base import Choice, Learner, Run
+from weaklabel.pipeline.learners.base import Choice, Doubts, Learner, Run
 from weaklabel.state import Arrays, nest, unnest
 
 
@@ -57,9 +57,30 @@ class CrfLearner(Learner):
         assert action is not None
         return Bag(action, columns("role", bag.features), columns("global", bag.whole))
 
-    def fit(self, bags: Sequence[VideoBag], supervision: Supervision, choice: Choice, run: Run) -> Self:
+    def _choose(self, choice: Choice, run: Run) -> None:
         self._choice = choice
         self.crf.set_params(min_fraction=choice["min_fraction"], random_state=run.seed, n_jobs=run.n_jobs)
+
+    def select(
+        self, bags: Sequence[VideoBag], pool: Supervision, doubts: Doubts, groups: np.ndarray, run: Run
+    ) -> Supervision:
+        self._choose({name: values[0] for name, values in self.options(bags[0]).items()}, run)
+        sure_actions, sure_roles = np.hsplit(doubts.sure, [pool.n_actions])
+        actions, roles = np.hsplit(pool.labels, [pool.n_actions])
+        actions, roles, weights = select_labels(
+            self.crf,
+            [*map(self._bag, bags)],
+            sure_actions,
+            actions,
+            role_seed=sure_roles,
+            role_pool=roles,
+            text=doubts.text,
+            groups=groups,
+        )
+        return Supervision(actions if roles is None else np.hstack([actions, roles]), pool.n_actions, weights)
+
+    def fit(self, bags: Sequence[VideoBag], supervision: Supervision, choice: Choice, run: Run) -> Self:
+        self._choose(choice, run)
         actions, roles = np.hsplit(supervision.labels, [supervision.n_actions])
         self.crf.fit([*map(self._bag, bags)], actions, roles if roles.size else None, supervision.weights)
         return self

@@ -1,0 +1,54 @@
+"""Events on top of a learner's findings."""
+
+from collections.abc import Mapping, Sequence
+from typing import Self
+
+import numpy as np
+
+from weaklabel.events import EventClassifier
+from weaklabel.pipeline.bags import Findings, VideoBag
+from weaklabel.pipeline.learners.base import Run
+from weaklabel.state import Arrays, Stateful
+
+
+def _channels(bags: Sequence[VideoBag]) -> dict[str, np.ndarray]:
+    """Each channel's vector for the whole video: its own if it is global, else the mean over the instances."""
+    means = {
+        name: np.array([bag.features[name].sum(axis=0) / max(len(bag.regions), 1) for bag in bags])
+        for name in bags[0].features
+    }
+    return means | {name: np.array([bag.whole[name] for bag in bags]) for name in bags[0].whole}
+
+
+def _counts(findings: Sequence[Findings]) -> np.ndarray:
+    return np.array([each.instances.sum(axis=0) for each in findings])
+
+
+class EventModel(Stateful):
+    """Gives each video one event, or none."""
+
+    def __init__(self) -> None:
+        self.classifier = EventClassifier()
+
+    def fit(
+        self,
+        bags: Sequence[VideoBag],
+        held_out: Sequence[Findings],
+        labels: np.ndarray,
+        groups: np.ndarray,
+        run: Run,
+    ) -> np.ndarray:
+        """Learn from out-of-fold findings; return the out-of-fold probabilities."""
+        events = [int(row.argmax()) if row.any() else None for row in labels]
+        self.classifier.set_params(random_state=run.seed, n_jobs=run.n_jobs)
+        return self.classifier.fit(_channels(bags), events, _counts(held_out), groups).held_out_proba_
+
+    def probabilities(self, bag: VideoBag, findings: Findings) -> np.ndarray:
+        return self.classifier.predict_proba(_channels([bag]), _counts([findings]))[0]
+
+    def to_arrays(self) -> Arrays:
+        return self.classifier.to_arrays()
+
+    def restore(self, arrays: Mapping[str, np.ndarray]) -> Self:
+        self.classifier.restore(arrays)
+        return self
