@@ -6,7 +6,9 @@ import av
 import numpy as np
 
 
-def write_clip(path, frames, times=None, *, rate=25, codec="libx264", sound=None, configure=None, options=None):
+def write_clip(
+    path, frames, times=None, *, rate=25, codec="libx264", sound=None, configure=None, options=None
+):
     """Encode grey frames without loss, at `times` (seconds) or at a steady rate. `sound` is 16 kHz mono."""
     with av.open(str(path), "w", options=options or {}) as container:
         stream = container.add_stream(codec, rate=rate, options={"qp": "0", "preset": "ultrafast"})

@@ -1,7 +1,7 @@
 """`VideoTagger`: the pipeline, wired from a configuration."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Self
 
@@ -246,7 +246,7 @@ def load(
 
 
 def _paths(videos: Videos) -> list[str]:
-    paths = find_videos([videos]) if isinstance(videos, str | os.PathLike) else [*map(os.fspath, videos)]
+    paths = find_videos([videos]) if isinstance(videos, str | os.PathLike) else [os.fspath(v) for v in videos]
     if not paths:
         raise InputError("no videos were given")
     return paths

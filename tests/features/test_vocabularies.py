@@ -69,7 +69,8 @@ def test_a_few_identical_descriptors_are_enough(kind):
 
 
 @pytest.mark.parametrize(
-    ("X", "cause"), [([], "no descriptors"), (np.ones((9, 7)), "add up"), (np.full((9, 10), np.nan), "finite")]
+    ("X", "cause"),
+    [([], "no descriptors"), (np.ones((9, 7)), "add up"), (np.full((9, 10), np.nan), "finite")],
 )
 def test_bad_input_is_named(vocabulary, X, cause):
     with pytest.raises(InputError, match=cause):

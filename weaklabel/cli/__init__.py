@@ -1,6 +1,6 @@
 """The `weaklabel` command.
 
-Each command is a module here with `add_arguments(parser)` and `run(arguments)`, which returns the exit status.
+Each command is a module here with `add_arguments(parser)` and `run(arguments)`, which gives the exit status.
 Only the chosen one is imported, which keeps `--help` quick and `extract` small.
 """
 

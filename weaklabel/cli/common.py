@@ -4,6 +4,7 @@ import argparse
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from statistics import fmean
 from typing import TYPE_CHECKING
 
 from weaklabel.errors import InputError
@@ -84,6 +85,6 @@ def print_qualities(qualities: "Sequence[Quality]") -> None:
         for name, _, examples, precision, chance in rated:
             remark = "barely above chance" if precision - chance < 0.2 * (1 - chance) else ""
             rows.append([name, str(examples), f"{100 * precision:.1f}", f"{100 * chance:.1f}", remark])
-        means = (100 * sum(quality[column] for quality in rated) / len(rated) for column in (3, 4))
+        means = (100 * fmean(q.average_precision for q in rated), 100 * fmean(q.chance for q in rated))
         print_table([*rows, ["mean", "", *(f"{mean:.1f}" for mean in means), ""]])
         print()

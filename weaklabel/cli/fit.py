@@ -47,6 +47,8 @@ def run(arguments: argparse.Namespace) -> int:
     common.print_qualities(tagger.quality_)
     for event, drivers in tagger.event_drivers_.items():
         if drivers:
-            common.print_table([[f"{event} is told by", "weight"], *([name, f"{w:+.2f}"] for name, w in drivers)])
+            common.print_table(
+                [[f"{event} is told by", "weight"], *([name, f"{w:+.2f}"] for name, w in drivers)]
+            )
             print()
     return common.status(tagger.failures_)

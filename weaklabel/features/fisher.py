@@ -1,4 +1,4 @@
-"""Improved Fisher vectors (Perronnin, Sánchez and Mensink, 2010).
+"""Improved Fisher vectors.
 
 Each block of a descriptor is reduced by whitened PCA and modelled by a mixture of diagonal Gaussians. With
 posteriors g and z = (x - mean) / deviation, component k of weight w contributes sum(g z) / sqrt(w) and

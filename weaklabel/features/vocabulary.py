@@ -1,4 +1,4 @@
-"""What `Codebook` and `FisherVector` share: a bounded fit, one vocabulary a block, and additive statistics."""
+"""What `Codebook` and `FisherVector` share: a bounded fit, a vocabulary a block, additive statistics."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
@@ -105,7 +105,7 @@ def checked_descriptors(descriptors: np.ndarray, width: int | None) -> np.ndarra
     descriptors = np.asarray(descriptors, np.float32)
     if descriptors.ndim != 2 or descriptors.shape[1] != (width or descriptors.shape[1]):
         raise InputError(
-            f"expected arrays of shape (descriptors, {width or 'width'}), but one has shape {descriptors.shape}"
+            f"expected arrays of shape (descriptors, {width or 'width'}), not {descriptors.shape}"
         )
     if not np.isfinite(descriptors).all():
         raise InputError("descriptors must be finite")

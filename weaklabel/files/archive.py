@@ -1,4 +1,4 @@
-"""Named arrays in an uncompressed zip file, as in .npz: checksummed, free of pickle, and the same bytes each time."""
+"""Named arrays in an uncompressed zip file, as in .npz: checksummed, reproducible and free of pickle."""
 
 import io
 import zipfile

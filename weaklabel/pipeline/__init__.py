@@ -1,1 +1,1 @@
-"""From videos and labels to scores and segments: channels, instances and learners, wired by a configuration."""
+"""From videos and labels to scores and segments: channels, instances and learners."""

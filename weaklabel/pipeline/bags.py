@@ -13,7 +13,7 @@ class Region(NamedTuple):
     """Where an instance is.
 
     Attributes:
-        boxes: (n, 5) rows of seconds, left, top, right, bottom, as fractions of the frame; None for all of it.
+        boxes: (n, 5) rows of seconds, left, top, right, bottom, as fractions of the frame; None for all.
         score: How sure its detector was.
     """
 
@@ -83,5 +83,5 @@ class Supervision(NamedTuple):
     n_actions: int
     weights: np.ndarray
 
-    def of(self, rows: np.ndarray) -> "Supervision":
+    def of(self, rows: list[int]) -> "Supervision":
         return Supervision(self.labels[rows], self.n_actions, self.weights[rows])

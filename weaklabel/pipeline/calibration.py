@@ -43,7 +43,7 @@ class Calibration(Stateful):
         start = np.repeat([1.0, 0.0], n_names)
         slopes, offsets = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x.reshape(2, -1)
         self.slopes, self.offsets = slopes / spread, offsets - slopes * centre / spread
-        # For calibrated scores the best threshold is half of the best F1 (Lipton, Elkan and Naryanaswamy, 2014).
+        # For calibrated scores the best threshold is half of the best F1.
         hits = np.cumsum(-np.sort(-self.probabilities(scores), axis=0), axis=0)
         best_f1 = (2 * hits / (np.arange(1, len(hits) + 1)[:, None] + hits[-1])).max(axis=0)
         self.thresholds = np.maximum(best_f1 / 2, MIN_THRESHOLD)

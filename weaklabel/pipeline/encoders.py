@@ -145,7 +145,7 @@ def _leading_axes(rows: np.ndarray, n_axes: int, random: np.random.Generator) ->
 
 
 def _orthonormal(columns: np.ndarray) -> np.ndarray:
-    """Through the small Gram matrix, which is several times quicker than QR. Spare columns come out near 0."""
+    """Through the small Gram matrix, which is much quicker than QR. Spare columns come out near 0."""
     wide = columns.astype(np.float64)
     spreads, turn = np.linalg.eigh(wide.T @ wide)
     return columns @ (turn / np.sqrt(np.abs(spreads) + 1e-10 * spreads[-1] + 1e-30)).astype(np.float32)

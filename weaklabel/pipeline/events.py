@@ -12,7 +12,7 @@ from weaklabel.state import Arrays, Stateful
 
 
 def _channels(bags: Sequence[VideoBag]) -> dict[str, np.ndarray]:
-    """Each channel's vector for the whole video: its own if it is global, else the mean over the instances."""
+    """Each channel's vector for the whole video: its own if it is global, else its instances' mean."""
     means = {
         name: np.array([bag.features[name].sum(axis=0) / max(len(bag.regions), 1) for bag in bags])
         for name in bags[0].features

@@ -181,7 +181,7 @@ class Featurizer(Stateful):
 
 
 class _Encoding:
-    """One pass over a video's passages, giving the unreduced vectors of its instances and then of the whole."""
+    """One pass over a video's passages: the unreduced vectors of its instances and then of the whole."""
 
     def __init__(self, featurizer: Featurizer, passages: Iterator[Passage]) -> None:
         channels, self._encoders = featurizer._config.channels, featurizer.encoders

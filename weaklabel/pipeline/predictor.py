@@ -42,7 +42,7 @@ class Predictor(Stateful):
             raise InputError("cross-validation needs videos from at least two groups")
         self.n_learned = len(targets.kinds) - targets.kinds.count("event")
         labels, events = np.hsplit(targets.labels, [self.n_learned])
-        self.held_out = np.empty(targets.labels.shape)
+        self.held_out: np.ndarray = np.empty(targets.labels.shape)
         findings = [_no_findings(bag) for bag in bags]
         if labels.size:
             supervision = Supervision(labels, targets.kinds.count("action"), np.ones(len(bags)))
@@ -66,14 +66,16 @@ class Predictor(Stateful):
         """The learner's findings, with the probability of every name as the video's scores."""
         findings = _no_findings(bag)
         if self.n_learned:
-            scores, instances = self.learner.score(bag)
-            findings = Findings(self.calibration.probabilities(scores), instances)
+            findings = self.learner.score(bag)
+            findings = findings._replace(video=self.calibration.probabilities(findings.video))
         if "events" in self._parts():
-            return findings._replace(video=np.append(findings.video, self.events.probabilities(bag, findings)))
+            return findings._replace(
+                video=np.append(findings.video, self.events.probabilities(bag, findings))
+            )
         return findings
 
     def decide(self, probabilities: np.ndarray) -> np.ndarray:
-        """Which names each row shows: the actions and roles past their thresholds, and the likeliest event."""
+        """Which names each row shows: actions and roles past their thresholds, and the likeliest event."""
         learned, events = np.hsplit(probabilities, [self.n_learned])
         best = np.maximum(events.max(axis=1, initial=0), 1 - events.sum(axis=1))
         thresholds = self.calibration.thresholds if self.n_learned else 0

@@ -47,7 +47,7 @@ class Timeline:
         return min(seconds, self._reached)
 
     def between(self, channel: str, start: float, end: float) -> TimedFeatures:
-        """A channel's features from `start` until `end`, in time order. If there are none, it has no width."""
+        """A channel's features from `start` until `end`, in time order. An empty result has no width."""
         self.reach(end)
         parts = (passage.features[channel] for passage in self._held)
         return joined([part[slice(*np.searchsorted(part.seconds, [start, end]))] for part in parts])

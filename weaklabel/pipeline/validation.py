@@ -22,9 +22,9 @@ def _fold_findings(
     seed: int,
     held_out: np.ndarray,
 ) -> list[Findings]:
-    training = np.flatnonzero(~held_out)
+    training = np.flatnonzero(~held_out).tolist()
     learner = make().fit([bags[i] for i in training], supervision.of(training), choice, Run(seed, 1))
-    return [learner.score(bags[i]) for i in np.flatnonzero(held_out)]
+    return [learner.score(bags[i]) for i in np.flatnonzero(held_out).tolist()]
 
 
 def cross_validate(

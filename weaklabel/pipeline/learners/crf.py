@@ -67,7 +67,7 @@ class CrfLearner(Learner):
         self._choose({name: values[0] for name, values in self.options(bags[0]).items()}, run)
         sure_actions, sure_roles = np.hsplit(doubts.sure, [pool.n_actions])
         actions, roles = np.hsplit(pool.labels, [pool.n_actions])
-        actions, roles, weights = select_labels(
+        kept = select_labels(
             self.crf,
             [*map(self._bag, bags)],
             sure_actions,
@@ -77,7 +77,8 @@ class CrfLearner(Learner):
             text=doubts.text,
             groups=groups,
         )
-        return Supervision(actions if roles is None else np.hstack([actions, roles]), pool.n_actions, weights)
+        labels = kept.Y if kept.roles is None else np.hstack([kept.Y, kept.roles])
+        return Supervision(labels, pool.n_actions, kept.sample_weight)
 
     def fit(self, bags: Sequence[VideoBag], supervision: Supervision, choice: Choice, run: Run) -> Self:
         self._choose(choice, run)
