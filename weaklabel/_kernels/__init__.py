@@ -16,6 +16,7 @@ if active not in supported:
 if TYPE_CHECKING:
     from weaklabel._kernels import estep as estep
     from weaklabel._kernels import products as products
+    from weaklabel._kernels import trajectories as trajectories
     from weaklabel._kernels.baseline import cpu as cpu
     from weaklabel._kernels.baseline import foldin as foldin
     from weaklabel._kernels.baseline import gibbs as gibbs

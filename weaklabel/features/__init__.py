@@ -1,1 +1,36 @@
 """Local video descriptors, and the vocabularies that turn them into vectors."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+# Loaded on first use, so that extracting never pays for scikit-learn or SciPy.
+_MODULES = {
+    "Codebook": "codebook",
+    "DenseTrajectories": "trajectories",
+    "FisherVector": "fisher",
+    "LocalFeatures": "base",
+    "Trajectories": "trajectories",
+    "dense_trajectories": "trajectories",
+    "improved_trajectories": "trajectories",
+    "stream": "base",
+}
+__all__ = sorted(_MODULES)
+
+if TYPE_CHECKING:
+    from weaklabel.features.base import LocalFeatures as LocalFeatures
+    from weaklabel.features.base import stream as stream
+    from weaklabel.features.codebook import Codebook as Codebook
+    from weaklabel.features.fisher import FisherVector as FisherVector
+    from weaklabel.features.trajectories import DenseTrajectories as DenseTrajectories
+    from weaklabel.features.trajectories import Trajectories as Trajectories
+    from weaklabel.features.trajectories import dense_trajectories as dense_trajectories
+    from weaklabel.features.trajectories import improved_trajectories as improved_trajectories
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in _MODULES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -1,9 +1,9 @@
 """What the descriptor extractors share: their result, their interface, and running one over a video."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 import numpy as np
 
@@ -18,7 +18,8 @@ class LocalFeatures:
     """Features of a video, one a row, all float32.
 
     Attributes:
-        info: The header columns of the original program.
+        info: The header columns of the original program. The time as a share of the video's length is NaN in
+            a stream, whose length is not yet known.
         descriptors: The descriptor blocks, side by side.
         centres: (n, 3) x and y in pixels, and the frame number, of each feature's middle.
         motion: (n, 2) mean pixels a frame along x and y; zeros from extractors that do not track.
@@ -32,10 +33,14 @@ class LocalFeatures:
     def __len__(self) -> int:
         return len(self.info)
 
-    @classmethod
-    def join(cls, parts: "list[LocalFeatures]") -> "LocalFeatures":
+    @staticmethod
+    def join(parts: "Sequence[Found]") -> "Found":
         """The rows of one or more parts, in order."""
-        return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
+        names = [field.name for field in fields(parts[0])]
+        return type(parts[0])(*(np.concatenate([getattr(part, name) for part in parts]) for name in names))
+
+
+Found = TypeVar("Found", bound=LocalFeatures)
 
 
 class Extractor(Protocol):
