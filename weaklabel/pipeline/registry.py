@@ -3,6 +3,7 @@
 CHANNELS = {
     "trajectories": "weaklabel.pipeline.channels.local:Trajectories",
     "thumbnails": "weaklabel.pipeline.channels.thumbnails:Thumbnails",
+    "embeddings": "weaklabel.pipeline.channels.embeddings:Embeddings",
 }
 ENCODERS = {
     "fisher": "weaklabel.pipeline.encoders:Fisher",
