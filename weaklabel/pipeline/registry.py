@@ -3,6 +3,8 @@
 CHANNELS = {
     "trajectories": "weaklabel.pipeline.channels.local:Trajectories",
     "thumbnails": "weaklabel.pipeline.channels.thumbnails:Thumbnails",
+    "people": "weaklabel.pipeline.channels.boxes:People",
+    "tracks": "weaklabel.pipeline.channels.boxes:Tracks",
     "embeddings": "weaklabel.pipeline.channels.embeddings:Embeddings",
 }
 ENCODERS = {
@@ -12,6 +14,7 @@ ENCODERS = {
 }
 INSTANCES = {
     "snippets": "weaklabel.pipeline.instances.snippets:Snippets",
+    "tracklets": "weaklabel.pipeline.instances.tracklets:Tracklets",
 }
 LEARNERS = {
     "crf": "weaklabel.pipeline.learners.crf:CrfLearner",
