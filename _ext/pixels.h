@@ -4,6 +4,10 @@
 
 #include "simd.h"
 
+/* For AVX2, GCC 12 compiles the memcpy in simd.h's pair as two halves through the stack: ten times slower. */
+#define vload(from) (*(const vfloat *)(from))
+#define vstore(to, v) (*(vfloat *)(to) = (v))
+
 typedef int16_t vshort __attribute__((vector_size(2 * LANES)));
 
 static inline vfloat vload_shorts(const int16_t *from) {
@@ -42,9 +46,7 @@ static inline vfloat vpick(const float *from, const int32_t *index) {
 /* vpick for indices from index[0] to under index[0] + 2 * LANES; it reads that whole window. */
 static inline vfloat vpick_near(const float *from, const int32_t *index) {
 #if defined(__AVX2__)
-    vint at;
-    memcpy(&at, index, sizeof at);
-    at -= index[0];
+    vint at = *(const vint *)index - index[0];
     vfloat low = vload(from + index[0]), high = vload(from + index[0] + LANES);
 #if defined(__AVX512F__)
     return _mm512_permutex2var_ps(low, (__m512i)at, high);
