@@ -53,3 +53,4 @@ class LocalChannel(Channel):
 
 class Trajectories(LocalChannel):
     forwards_to = DenseTrajectories
+    not_settings = ("people",)
