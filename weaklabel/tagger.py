@@ -24,7 +24,7 @@ from weaklabel.pipeline.learners.base import Run
 from weaklabel.pipeline.predictor import Predictor
 from weaklabel.pipeline.query import parse_query
 from weaklabel.pipeline.results import Analysis, Hit, Quality, qualities
-from weaklabel.pipeline.targets import Names, Targets, as_labels, check_length, event_labels
+from weaklabel.pipeline.targets import Names, Targets, as_groups, as_labels, check_length, event_labels
 from weaklabel.state import nest, unnest
 
 FilePath = str | os.PathLike[str]
@@ -95,8 +95,7 @@ class VideoTagger:
             raise InputError(
                 f"the seed must be a whole number from 0 to 2**32 - 1, not {self.random_state!r}"
             )
-        if groups is not None:
-            check_length("groups", groups, len(paths))
+        as_groups(groups, everything := np.arange(len(paths)), len(paths))
         run = Run(int(self.random_state), self.n_jobs)
         featurizer, predictor = Featurizer(self.config), Predictor(self.config)
         known = {"action": as_labels(tags, actions), "role": as_labels(roles, role_names)}
@@ -107,15 +106,14 @@ class VideoTagger:
             check_length("descriptions", descriptions, len(paths))
             names = {"action": actions, "role": role_names}
             targets = described_targets(descriptions, names, known, self.config.descriptions, run)
-        targets = targets.learnable(np.arange(len(paths)))
+        targets = targets.learnable(everything)
         batch = self._batch()
         with one_thread():
             featurizer.fit(paths, batch, run.seed)
             bags = dict(batch.map(partial(featurizer.bag, batch.cache), paths, "encoding"))
             read = np.flatnonzero([path in bags for path in paths])
             targets = targets.learnable(read)
-            sharing = None if groups is None else np.array([str(group) for group in groups])[read]
-            predictor.fit([bags[paths[i]] for i in read], targets, sharing, run)
+            predictor.fit([bags[paths[i]] for i in read], targets, as_groups(groups, read, len(paths)), run)
         self._featurizer, self._predictor = featurizer, predictor
         self.classes_, self.kinds_, self.training_labels_ = targets.names, targets.kinds, targets.labels
         self._training_videos, self.failures_ = [paths[i] for i in read], batch.failures

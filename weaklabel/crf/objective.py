@@ -70,7 +70,8 @@ class Objective:
         self.ends = np.cumsum([math.prod(shape) for shape in self.shapes]).tolist()
         self.penalty = np.full(self.ends[-1], float(alpha))
         self.unpack(self.penalty).intercept[:] *= _INTERCEPT_PENALTY
-        self.estep = _kernels.estep.EStep(A, stack.offsets, np.hstack([actions, roles]), weights, C)
+        wanted = np.ascontiguousarray(np.hstack([actions, roles]))
+        self.estep = _kernels.estep.EStep(A, stack.offsets, wanted, weights, C)
 
     def unpack(self, vector: np.ndarray) -> Potential:
         """Views of `vector`."""

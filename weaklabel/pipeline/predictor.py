@@ -6,7 +6,6 @@ from typing import Self
 
 import numpy as np
 
-from weaklabel.errors import InputError
 from weaklabel.folds import assign_folds
 from weaklabel.pipeline.bags import Findings, Supervision, VideoBag
 from weaklabel.pipeline.calibration import Calibration
@@ -38,8 +37,6 @@ class Predictor(Stateful):
     def fit(self, bags: Sequence[VideoBag], targets: Targets, groups: np.ndarray | None, run: Run) -> Self:
         if groups is None:
             groups = lookalike_groups([bag.looks for bag in bags], targets.labels, self._n_folds)
-        if len(set(groups)) < 2:
-            raise InputError("cross-validation needs videos from at least two groups")
         self.n_learned = len(targets.kinds) - targets.kinds.count("event")
         labels, events = np.hsplit(targets.labels, [self.n_learned])
         self.held_out: np.ndarray = np.empty(targets.labels.shape)

@@ -78,3 +78,14 @@ def as_labels(rows: Labels | Iterable[Row] | None, names: Iterable[str] | None =
 def event_labels(events: Iterable[str | None] | None) -> Labels | None:
     """One column an event; a video with none lacks them all."""
     return None if events is None else Labels.from_lists([[event] if event else [] for event in events])
+
+
+def as_groups(groups: Sequence[object] | None, videos: np.ndarray, n_videos: int) -> np.ndarray | None:
+    """The groups of some of the videos, if the user gave any."""
+    if groups is None:
+        return None
+    check_length("groups", groups, n_videos)
+    names = np.array([str(group) for group in groups])[videos]
+    if len(set(names)) < 2:
+        raise InputError("cross-validation needs videos from at least two groups")
+    return names
