@@ -1,61 +1,67 @@
 """Channels that give the boxes from which tracklets start."""
 
-import threading
-from functools import cache
-from math import floor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from weaklabel.datatypes import TimedFeatures
 from weaklabel.errors import InputError, VideoError
+from weaklabel.extras import require
 from weaklabel.files import read_tracks
+from weaklabel.pipeline.channels import hub
 from weaklabel.pipeline.channels.base import Channel, Scan
+from weaklabel.pipeline.channels.sampling import SampledScan
 from weaklabel.pipeline.settings import require_positive
-from weaklabel.tracklets import PersonDetector, from_mot
-from weaklabel.tracklets.detector import DEFAULT_MODEL
+from weaklabel.tracklets import detections, from_mot
 from weaklabel.video import Frame, read_frames
-
-_loading = threading.Lock()
-_detector = cache(PersonDetector)
-
-
-class _PeopleScan(Scan):
-    def __init__(self, detector: PersonDetector, channel: "People") -> None:
-        self._detector, self._channel = detector, channel
-        self._latest = -1
-
-    def see(self, frame: Frame) -> TimedFeatures | None:
-        turn = floor(frame.seconds / self._channel.every + 1e-9)
-        if turn == self._latest:
-            return None
-        self._latest = turn
-        return self._detector.detect(
-            frame.rgb(self._channel.short_side), frame.seconds, self._channel.min_score
-        )
 
 
 class People(Channel):
-    """A pretrained person detector.
+    """A pretrained person detector. Needs the `detector` extra.
 
     Args:
-        model: A name on the Hugging Face hub, or a folder.
-        every: Seconds between the frames that it sees.
+        model: An object detector with a "person" class: a name on the Hugging Face hub, or a folder.
+        interval: Seconds between the frames that it sees.
         short_side: The size at which it sees them.
         min_score: The least confidence that counts as a person.
     """
 
     def __init__(
-        self, *, model: str = DEFAULT_MODEL, every: float = 0.5, short_side: int = 240, min_score: float = 0.7
+        self,
+        *,
+        model: str = "facebook/detr-resnet-50",
+        interval: float = 0.5,
+        short_side: int = 240,
+        min_score: float = 0.7,
     ) -> None:
-        require_positive(every=every, short_side=short_side)
+        require_positive(interval=interval, short_side=short_side)
         if not 0 <= min_score < 1:
             raise InputError(f"min_score must be at least 0 and below 1, not {min_score}")
-        self.model, self.every, self.short_side, self.min_score = model, every, short_side, min_score
+        self._model, self._interval = model, interval
+        self._short_side, self._min_score = short_side, min_score
+
+    def side_files(self, video: Path) -> list[Path]:
+        return hub.model_files(self._model)
 
     def scan(self, video: Path, frame_rate: float) -> Scan:
-        with _loading:
-            return _PeopleScan(_detector(self.model), self)
+        require("timm", extra="detector")
+        model = hub.load(self._model, "AutoModelForObjectDetection", "AutoImageProcessor", extra="detector")
+        classes = [
+            number for number, name in model.network.config.id2label.items() if name.lower() == "person"
+        ]
+        if not classes:
+            raise InputError(f"the detector {self._model!r} has no class named 'person'")
+        return SampledScan(partial(self._detect, model, classes), self._interval, frame_rate)
+
+    def _detect(self, model: hub.HubModel, classes: list[int], frame: Frame) -> TimedFeatures:
+        with model.running():
+            pixels = model.processor(images=frame.rgb(self._short_side), do_resize=False, return_tensors="pt")
+            outputs = model.network(**pixels)
+            [found] = model.processor.post_process_object_detection(outputs, threshold=self._min_score)
+        boxes, scores, labels = (found[part].float().numpy() for part in ("boxes", "scores", "labels"))
+        people = np.isin(labels, classes)
+        return detections(frame.seconds, boxes[people], scores[people])
 
 
 class _TracksScan(Scan):
