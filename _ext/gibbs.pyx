@@ -23,16 +23,22 @@ from simd cimport LANES, vexp_clamped, vfloat, vlane_product, vload, vload_count
 
 import numpy as np
 
+
+cdef extern from * nogil:
+    void prefetch "__builtin_prefetch"(const void* address)
+
 cdef enum:
     # A token uses four uniforms: lane, row, floor test, tag test.
     STREAMS = UNIFORMS // 4
+    # There are too many streams for the CPU to fetch ahead by itself.
+    AHEAD = 32
 
 cdef struct Stream:
     Py_ssize_t slot
     Py_ssize_t token
     Py_ssize_t end
     int32_t* document
-    float* prior
+    const float* prior
 
 
 def aligned_zeros(shape, dtype):
@@ -201,7 +207,7 @@ cdef class Sampler:
         cdef Py_ssize_t s, n_open = 0
         cdef Py_ssize_t document = np.searchsorted(self.starts, first, "right") - 1
         for s in range(STREAMS):
-            streams[s].slot, streams[s].prior = s, &self.priors[s, 0]
+            streams[s].slot = s
         with nogil:
             while True:
                 while n_open < STREAMS and self.starts[document] < last:
@@ -228,11 +234,14 @@ cdef class Sampler:
     ) noexcept nogil:
         cdef const uint8_t* allowed = &self.allowed[document % self.allowed.shape[0], 0]
         cdef const float* alpha = &self.alpha[0]
+        # Where one prior serves all, sharing its row saves cache.
+        cdef float* prior = &self.priors[stream.slot if self.allowed.shape[0] > 1 else 0, 0]
         cdef Py_ssize_t k
         stream.token, stream.end = max(self.starts[document], first), min(self.starts[document + 1], last)
         stream.document = &self.document_counts[document, 0]
+        stream.prior = prior
         for k in range(self.totals.shape[0]):
-            stream.prior[k] = alpha[k] * allowed[k]
+            prior[k] = alpha[k] * allowed[k]
         if tags is not None:
             tags.open(stream.slot, document, stream.document)
 
@@ -242,7 +251,7 @@ cdef class Sampler:
         cdef float* running = &self.running[0, 0]
         cdef float* reciprocals = &self.reciprocal_totals[0]
         invert(reciprocals, &self.totals[0], width, 0, beta * self.word_counts.shape[0])
-        cdef vfloat sums = accumulate(running, stream, word, reciprocals, width, beta)
+        cdef vfloat sums = accumulate(running, stream, word, word, reciprocals, width, beta)
         while True:
             refill(&self.spare)
             k = pick_in_lane(running, width, pick_lane(sums, self.spare.uniform[0]), self.spare.uniform[1])
@@ -264,6 +273,7 @@ cdef inline vfloat accumulate(
     float* running,
     const Stream* stream,
     const int32_t* word,
+    const int32_t* upcoming,
     const float* reciprocals,
     Py_ssize_t width,
     float beta,
@@ -274,6 +284,8 @@ cdef inline vfloat accumulate(
     cdef vfloat factor, sums = vsplat(0)
     cdef Py_ssize_t k
     for k from 0 <= k < width by LANES:
+        if width > 32:
+            prefetch(upcoming + k)
         factor = (vload_counts(document + k) + vload(prior + k)) * vload(reciprocals + k)
         sums += factor * (vload_counts(word + k) + vsplat(beta))
         vstore(running + k, sums)
@@ -297,6 +309,7 @@ cdef inline void run_rounds(
     cdef int32_t* rows[STREAMS]
     cdef Py_ssize_t drawn[STREAMS]
     cdef Stream* stream
+    cdef const int32_t* upcoming
     cdef Py_ssize_t j, n, word, old, new
     cdef int64_t this_round = self.round
     cdef bint ended = False, tagged = tags is not None
@@ -309,15 +322,18 @@ cdef inline void run_rounds(
             n += last_round[word] != this_round
             last_round[word] = this_round
         for j in range(n):
+            prefetch(words + batch[j].token + AHEAD)
+            prefetch(topics + batch[j].token + AHEAD)
             old = topics[batch[j].token]
             batch[j].document[old] -= 1
             rows[j][old] -= 1
         refill(&self.random)
         invert(reciprocals, totals, width, n, smoothing)
         for j in range(n):
-            drawn[j] = pick_lane(
-                accumulate(running + j * width, batch[j], rows[j], reciprocals, width, beta), u[j]
-            )
+            upcoming = word_counts + words[min(batch[j].token + 1, batch[j].end - 1)] * width
+            accumulate(running + j * width, batch[j], rows[j], upcoming, reciprocals, width, beta)
+        for j in range(n):
+            drawn[j] = pick_lane(vload(running + (j + 1) * width - LANES), u[j])
         for j in range(n):
             drawn[j] = pick_in_lane(running + j * width, width, drawn[j], u[STREAMS + j])
         for j in range(n):

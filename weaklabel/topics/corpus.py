@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from numbers import Integral, Real
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -12,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from weaklabel import _kernels
 from weaklabel.errors import InputError
 
-Counts = ArrayLike | sparse.sparray | sparse.spmatrix
+Counts: TypeAlias = ArrayLike | sparse.sparray | sparse.spmatrix
 
 MAX_TOKENS = 2**31 - 1
 WIDEST_VECTOR = 16

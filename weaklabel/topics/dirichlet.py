@@ -38,7 +38,7 @@ class Tally(NamedTuple):
 def log_likelihood(
     tally: Tally, prior: np.ndarray | float, totals: np.ndarray, prior_totals: np.ndarray | float
 ) -> float:
-    """The log probability of the tokens in order. `prior` is each tallied count's; one total a multinomial."""
+    """The log probability of the tokens in order, given the prior of each tallied count."""
     cells = tally.times @ (gammaln(tally.values + prior) - gammaln(prior))
     return float(cells - (gammaln(totals + prior_totals) - gammaln(prior_totals)).sum())
 
