@@ -100,4 +100,14 @@ static inline vfloat vexp_clamped(vfloat x) {
 
 static inline vfloat vabs(vfloat a) { return (vfloat)((vint)a & 0x7fffffff); }
 
+static inline int vany(vint mask) {
+#if defined(__AVX512F__)
+    return _mm512_movepi32_mask((__m512i)mask) != 0;
+#elif defined(X86)
+    return X86(movemask_ps)((vfloat)mask) != 0;
+#else
+    return (mask[0] | mask[1] | mask[2] | mask[3]) != 0;
+#endif
+}
+
 #endif

@@ -22,3 +22,4 @@ cdef extern from "simd.h" nogil:
     float vlane_product(vfloat v)
     vfloat vexp_clamped(vfloat x)
     vfloat vabs(vfloat a)
+    bint vany(vint mask)

@@ -15,6 +15,8 @@ if active not in supported:
 
 if TYPE_CHECKING:
     from weaklabel._kernels import estep as estep
+    from weaklabel._kernels import harris3d as harris3d
+    from weaklabel._kernels import hog3d as hog3d
     from weaklabel._kernels import products as products
     from weaklabel._kernels import trajectories as trajectories
     from weaklabel._kernels.baseline import cpu as cpu
