@@ -8,10 +8,14 @@ _MODULES = {
     "Codebook": "codebook",
     "DenseTrajectories": "trajectories",
     "FisherVector": "fisher",
+    "Hog3d": "gradient_volumes",
+    "InterestPoints": "interest_points",
     "LocalFeatures": "base",
     "Trajectories": "trajectories",
     "dense_trajectories": "trajectories",
+    "hog3d": "gradient_volumes",
     "improved_trajectories": "trajectories",
+    "stip": "interest_points",
     "stream": "base",
 }
 __all__ = sorted(_MODULES)
@@ -21,6 +25,10 @@ if TYPE_CHECKING:
     from weaklabel.features.base import stream as stream
     from weaklabel.features.codebook import Codebook as Codebook
     from weaklabel.features.fisher import FisherVector as FisherVector
+    from weaklabel.features.gradient_volumes import Hog3d as Hog3d
+    from weaklabel.features.gradient_volumes import hog3d as hog3d
+    from weaklabel.features.interest_points import InterestPoints as InterestPoints
+    from weaklabel.features.interest_points import stip as stip
     from weaklabel.features.trajectories import DenseTrajectories as DenseTrajectories
     from weaklabel.features.trajectories import Trajectories as Trajectories
     from weaklabel.features.trajectories import dense_trajectories as dense_trajectories
