@@ -10,7 +10,7 @@ import openpyxl
 import pytest
 from numpy.testing import assert_array_equal
 
-from weaklabel.datatypes import Scores, Segment
+from weaklabel.datatypes import Segment
 from weaklabel.errors import InputError
 from weaklabel.files import find_videos, read_labels, read_segments, text
 
@@ -204,6 +204,7 @@ def test_all_problems_are_listed_in_order():
         ("a.csv", "video,tags,group\na.mp4,run,1\na.mp4,jump,2\n", "group is '1' in an earlier row"),
         ("a.csv", "video,run\na.mp4,1\nb.mp4,0\nc.mp4,l\n", "expected 1, 0 or nothing, not 'l'"),
         ("a.csv", 'video,tag,start,end\na.mp4,run,1,"1,234"\n', "decimals or thousands"),
+        ("a.csv", "video,run\na.mp4,✓\nb.mp4,x\n", "both ticks and x"),
         ("a.csv.gz", WIDE, "cannot read"),
         ("a.xlsx", WIDE, "as an Excel workbook"),
         ("a.xls", WIDE, "save it as .xlsx"),
@@ -236,13 +237,6 @@ def test_times_as_people_type_them():
     assert [segment[2:4] for segment in found] == [(1.5, 2.125), (62.5, 3600), (3, 1234.5)]
     with pytest.raises(InputError, match="has no segments"):
         read_segments(saved("video,tag,start (ms),end (ms)\na.mp4,run,0,900\n"))
-
-
-def test_truth_follows_the_scores():
-    table = read_labels(saved("video,tags,event\na.mp4,cook,party\nb.mp4,run,\n"))
-    videos, kinds = [str(Path("b.mp4").resolve()), "c.mp4", "./a.mp4"], ["action", "role", "event"]
-    scores = Scores(videos, ["Cook", "cook", "party"], kinds, np.zeros((3, 3)), np.zeros((3, 3), bool))
-    assert_array_equal(table.truth_for(scores), [[0, NAN, 0], [NAN, NAN, NAN], [1, NAN, 1]])
 
 
 def test_find_videos():

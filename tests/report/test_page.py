@@ -105,8 +105,9 @@ def test_true_labels_add_curves_mistakes_and_suspects(opened, videos):
     true = [Segment(videos[0], "RUN", 0, 1.2), Segment(videos[1], "run", 0, 1)]
     truth = np.array([[1, 0], [1, NAN], [0, 1], [1, 1]])
     page = opened(scores, found, truth, true, [Mistake("moved.mp4", "jump", "action", 0.02, True)])
-    # Run: hits at ranks 1 and 3. Jump: at rank 1. Run's segments: one of two, in the videos that have times.
-    assert page.locator("#summary dd").all_text_contents() == ["4", "2", "2", "92%", "50%"]
+    # Run: hits at ranks 1 and 3. Jump: at rank 1.
+    assert page.locator("#summary dd").all_text_contents() == ["4", "2", "2", "92%"]
+    assert page.locator(".card .segment.true").count() == 2
     page.click("nav >> text=Accuracy")
     assert page.locator(".curve h2").all_text_contents() == ["runAP 83%", "jumpAP 100%"]
     page.click("nav >> text=Mistakes")

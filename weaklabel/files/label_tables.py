@@ -11,7 +11,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from weaklabel.datatypes import Scores, Segment
+from weaklabel.datatypes import Segment
 from weaklabel.errors import InputError
 from weaklabel.files.cells import Numbers, mark_of, name_of, names_of, text_of
 from weaklabel.files.json_tables import read_json
@@ -56,17 +56,6 @@ class LabelTable:
     events: list[str | None] | None = None
     groups: list[str] | None = None
     segments: list[Segment] | None = None
-
-    def truth_for(self, scores: Scores) -> np.ndarray:
-        """The 1, 0 or NaN that belongs to each of `scores.values`: NaN where the table does not say."""
-        events = self.events and Labels.from_lists([event] if event else [] for event in self.events)
-        matrix = np.full((len(self.videos) + 1, len(scores.names)), np.nan)
-        for kind, labels in zip(KINDS, (self.tags, self.roles, events), strict=True):
-            columns = [column for column, its_kind in enumerate(scores.kinds) if its_kind == kind]
-            if labels:
-                matrix[:-1, columns] = labels.aligned([scores.names[column] for column in columns]).matrix
-        rows = {video_key(video): row for row, video in enumerate(self.videos)}
-        return matrix[[rows.get(video_key(video), -1) for video in scores.videos]]
 
 
 @dataclass

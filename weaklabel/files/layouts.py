@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from weaklabel.errors import InputError
 from weaklabel.files.cells import is_mark, mark_of
@@ -50,7 +51,7 @@ class Layout:
     def timed(self) -> bool:
         return "start" in self.columns and "end" in self.columns
 
-    @property
+    @cached_property
     def paired(self) -> bool:
         """Whether a row is about one video and one tag, whose name is then taken as it stands."""
         scored = "score" in self.columns and heading_key(self.columns.get("tags", "")) == "tag"
@@ -103,4 +104,6 @@ def find_layout(path: FilePath, records: Sequence[Record]) -> Layout:
     if marked and (unused := [heading for heading in others if heading not in marked]):
         logger.warning("%s: these columns hold no 1s and 0s, so are not tags: %s", path, ", ".join(unused))
     marks = {str(cell) for h in marked for cell in _filled(records, h) if is_mark(cell)}
+    if marks & {"x", "X"} and marks & {"✓", "✔"}:
+        raise InputError(f"{path} has both ticks and x, so x could mean present or absent; use 1 and 0")
     return Layout(columns, [], marked, ticked=not any(mark_of(mark) == 0 for mark in marks))

@@ -29,14 +29,11 @@ function curvePlot({ name, curve, known, present, said, hits }) {
 
 function curveCard(result) {
   const { name, ap, present, said, hits } = result;
-  const segmentAp = data.segmentPrecision?.[name];
-  const notes = [`Finds ${hits} of ${present}, with ${counted(said - hits, "false alarm")}`];
-  if (segmentAp !== undefined) notes.push(`Segment AP ${percent(segmentAp)}`);
   return element(
     "figure",
     { class: "curve", style: { "--colour": colourOf(name) } },
     element("h2", {}, chip(name, { onclick: () => searchFor(name) }), element("span", {}, `AP ${percent(ap)}`)),
     curvePlot(result),
-    element("figcaption", {}, notes.map((note) => element("p", {}, note))),
+    element("figcaption", {}, `Finds ${hits} of ${present}, with ${counted(said - hits, "false alarm")}`),
   );
 }

@@ -110,9 +110,10 @@ function summary() {
   const segments = scoredVideos.reduce((sum, video) => sum + video.segments.length, 0);
   const counts = { videos: scoredVideos.length, tags: modelNames.length, segments };
   const figures = Object.entries(counts).map(([name, count]) => [name, count.toLocaleString("en")]);
-  const segmentAps = Object.values(data.segmentPrecision ?? {});
-  if (data.accuracy?.length) figures.push(["tag mAP", percent(mean(data.accuracy.map(({ ap }) => ap)))]);
-  if (segmentAps.length) figures.push([`segment mAP at ${data.segmentOverlap}`, percent(mean(segmentAps))]);
+  for (const [kind, word] of Object.entries({ action: "tag", role: "role", event: "event" })) {
+    const rated = (data.accuracy ?? []).filter(({ name }) => data.names[name].kind === kind);
+    if (rated.length) figures.push([`${word} mAP`, percent(mean(rated.map(({ ap }) => ap)))]);
+  }
   return figures.map(([name, value]) => element("div", {}, element("dt", {}, name), element("dd", {}, value)));
 }
 

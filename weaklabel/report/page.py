@@ -6,6 +6,7 @@ import json
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cache
 from importlib.resources import files
 from itertools import takewhile
 from pathlib import Path
@@ -20,7 +21,6 @@ from weaklabel.files import check_output, video_key
 from weaklabel.files.paths import relative_to_output
 from weaklabel.files.text import FilePath, writing
 from weaklabel.labels import name_key
-from weaklabel.metrics import segment_average_precision
 from weaklabel.parallel import parallel_map
 from weaklabel.report.accuracy import Mistake, find_mistakes, known_truth, tag_accuracy
 from weaklabel.report.thumbnails import Preview, make_preview
@@ -28,7 +28,6 @@ from weaklabel.report.thumbnails import Preview, make_preview
 SCRIPTS = ("common.js", "player.js", "cards.js", "accuracy.js", "main.js")
 STILLS_A_VIDEO, STILLS_A_REPORT = 3, 4000
 BOXES_A_SECOND, BOXES_A_SEGMENT = 5, 300
-SEGMENT_OVERLAP = 0.5
 
 
 class _Names:
@@ -47,11 +46,10 @@ class _Names:
 
 def _by_video(segments: Iterable[Segment]) -> defaultdict[str, list[Segment]]:
     """Each video's segments, best first, under its `video_key`."""
-    by_path, by_key = defaultdict(list), defaultdict(list)
+    by_key = defaultdict(list)
+    key_of = cache(video_key)
     for segment in sorted(segments, key=lambda segment: -segment.score):
-        by_path[segment.video].append(segment)
-    for path, found in by_path.items():
-        by_key[video_key(path)] += found
+        by_key[key_of(segment.video)].append(segment)
     return by_key
 
 
@@ -97,18 +95,6 @@ def _previews(
     return dict(zip(videos, progress, strict=True))
 
 
-def _segment_precision(
-    pairs: Iterable[tuple[Sequence[Segment], Sequence[Segment]]], names: _Names
-) -> dict[str, float]:
-    """The average precision of each name's number, from each video's true and found segments."""
-    true: list[Segment] = []
-    found: list[Segment] = []
-    for video, pair in enumerate(pairs):
-        for pooled, segments in zip((true, found), pair, strict=True):
-            pooled += [s._replace(video=str(video), tag=str(names.number(s.tag, s.kind))) for s in segments]
-    return segment_average_precision(true, found, SEGMENT_OVERLAP)
-
-
 def _html(data: dict[str, object]) -> str:
     def asset(name: str) -> str:
         return files("weaklabel.report").joinpath(name).read_text(encoding="utf-8")
@@ -140,7 +126,7 @@ def write_report(
         scores: The videos and their scores.
         segments: When, and perhaps where, the tags were found.
         truth: 1, 0 or NaN for each score. It adds precision-recall curves and the worst mistakes.
-        true_segments: Drawn under the found ones, and used to measure them.
+        true_segments: Drawn under the found ones.
         suspects: Training labels that look wrong, from `find_suspects`.
         n_jobs: How many videos to take thumbnails from at once.
     """
@@ -181,13 +167,6 @@ def write_report(
     if truth is not None and not np.isnan(truth).all():
         data["accuracy"] = tag_accuracy(scores, truth)
         data["mistakes"] = listed(find_mistakes(scores, truth), scores.videos, 0)
-    if any(true):
-        # A video without true segments counts only if it is known to show nothing.
-        idle = (
-            np.zeros(scored, bool) if truth is None else (truth == 0).any(axis=1) & ~(truth == 1).any(axis=1)
-        )
-        pairs = [(true[row], found[row]) for row in range(scored) if read[row] and (true[row] or idle[row])]
-        data["segmentPrecision"], data["segmentOverlap"] = _segment_precision(pairs, names), SEGMENT_OVERLAP
     if suspects is not None:
         data["suspects"] = listed(suspects, training, scored)
     with writing(path) as file:
