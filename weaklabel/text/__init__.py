@@ -1,0 +1,5 @@
+"""Labels from free-text descriptions."""
+
+from weaklabel.text.labeler import MEASURES, DescriptionLabeler
+
+__all__ = ["MEASURES", "DescriptionLabeler"]
