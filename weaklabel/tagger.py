@@ -3,11 +3,12 @@
 import os
 from collections.abc import Iterable, Sequence
 from functools import partial
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from weaklabel import __version__
+from weaklabel.crf import plot_interactions
 from weaklabel.datatypes import Scores, Segment
 from weaklabel.errors import InputError, ModelFileError
 from weaklabel.files import find_videos
@@ -21,6 +22,7 @@ from weaklabel.pipeline.config import Config, ConfigSource
 from weaklabel.pipeline.descriptions import described_targets
 from weaklabel.pipeline.featurizer import Featurizer
 from weaklabel.pipeline.learners.base import Run
+from weaklabel.pipeline.learners.crf import CrfLearner
 from weaklabel.pipeline.predictor import Predictor
 from weaklabel.pipeline.query import parse_query
 from weaklabel.pipeline.results import Analysis, Hit, Quality, qualities
@@ -147,6 +149,15 @@ class VideoTagger:
         names, events = self.classes_[: self._predictor.n_learned], self.classes_[self._predictor.n_learned :]
         drivers = self._predictor.events.classifier.drivers(names) if events else {}
         return {events[column]: weights for column, weights in drivers.items()}
+
+    def plot_interactions(self) -> Any:
+        """A matplotlib figure of the CRF's action x role weights. Needs roles, and the `plot` extra."""
+        self._check_fitted()
+        learner = self._predictor.learner
+        if not isinstance(learner, CrfLearner) or not {"action", "role"} <= set(self.kinds_):
+            raise InputError("only a CRF that learned actions and roles has action x role weights")
+        n_actions, n_learned = self.kinds_.count("action"), self._predictor.n_learned
+        return plot_interactions(learner.crf, self.classes_[:n_actions], self.classes_[n_actions:n_learned])
 
     def analyze(self, videos: Videos) -> Analysis:
         """Scores and segments from one pass."""

@@ -1,8 +1,11 @@
 """`weaklabel fit`."""
 
 import argparse
+from pathlib import Path
 
 from weaklabel.cli import common
+from weaklabel.errors import InputError
+from weaklabel.extras import require
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,18 +20,33 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="deep, vtt, crf, paper-vtt, paper-crf, or YAML",
     )
     parser.add_argument("--seed", type=int, default=0, metavar="N")
+    parser.add_argument("--plot", metavar="FILE", help="draw the action x role weights: .png, .svg or .pdf")
     common.add_work_options(parser)
+
+
+def _check_plot(path: str, has_roles: bool) -> None:
+    from weaklabel.files.atomic import check_writable
+
+    if Path(path).suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise InputError(f"cannot write {path}: the extension must be .png, .svg or .pdf")
+    if not has_roles:
+        raise InputError("--plot draws action x role weights, so it needs a roles column or --roles")
+    require("matplotlib", extra="plot")
+    check_writable(path)
 
 
 def run(arguments: argparse.Namespace) -> int:
     from weaklabel.files import read_labels, read_names
-    from weaklabel.files.atomic import check_writable
+    from weaklabel.files.atomic import check_writable, replacing
     from weaklabel.tagger import VideoTagger
 
     check_writable(arguments.output)
     table = read_labels(arguments.labels)
     inputs = [arguments.labels, arguments.actions, arguments.roles, arguments.config, *table.videos]
     common.refuse_to_overwrite(arguments.output, inputs)
+    if arguments.plot:
+        _check_plot(arguments.plot, has_roles=bool(arguments.roles) or table.roles is not None)
+        common.refuse_to_overwrite(arguments.plot, inputs)
     tagger = VideoTagger(
         arguments.config, n_jobs=arguments.jobs, cache=arguments.cache, random_state=arguments.seed
     )
@@ -51,4 +69,7 @@ def run(arguments: argparse.Namespace) -> int:
                 [[f"{event} is told by", "weight"], *([name, f"{w:+.2f}"] for name, w in drivers)]
             )
             print()
+    if arguments.plot:
+        with replacing(arguments.plot) as scratch:
+            tagger.plot_interactions().savefig(scratch)
     return common.status(tagger.failures_)

@@ -49,6 +49,7 @@ class Featurizer(Stateful):
         parts[LOOKS] = Part.parse("thumbnails", registry.CHANNELS, LOOKS)
         self._store = FeatureStore(config.video, parts)
         self.instances: Instances = config.instances.build()
+        self.instances.check_channels(config.channels)
         self.encoders: dict[str, Encoder] = {
             name: channel.encoder.build() for name, channel in config.channels.items() if channel.encoder
         }

@@ -7,6 +7,7 @@ import numpy as np
 
 from weaklabel.datatypes import Segment
 from weaklabel.pipeline.bags import Region, VideoBag
+from weaklabel.pipeline.config import ChannelConfig
 from weaklabel.pipeline.encoders import Encoder
 from weaklabel.pipeline.timeline import Timeline
 
@@ -40,6 +41,9 @@ class Find(NamedTuple):
 
 class Instances:
     """Cuts a video into instances, and joins their scores back into finds."""
+
+    def check_channels(self, channels: Mapping[str, ChannelConfig]) -> None:
+        """Refuse channels that these instances cannot be cut from."""
 
     def pool(
         self, timeline: Timeline, encoders: Mapping[str, Encoder]

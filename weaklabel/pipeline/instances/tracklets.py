@@ -10,6 +10,7 @@ import numpy as np
 from weaklabel.datatypes import TimedFeatures
 from weaklabel.errors import InputError
 from weaklabel.pipeline.bags import Region, VideoBag
+from weaklabel.pipeline.config import ChannelConfig
 from weaklabel.pipeline.encoders import Encoder
 from weaklabel.pipeline.instances.base import Find, Instances
 from weaklabel.pipeline.passages import joined
@@ -25,6 +26,7 @@ SEGMENTS_A_BLOCK = 20
 MARGIN = 0.1
 # A segment needs this much video after its start, unless it is the first.
 MIN_SECONDS = 0.75
+MOTION_CHANNELS, BOX_CHANNELS = ("trajectories",), ("people", "tracks")
 
 
 class Tracklets(Instances):
@@ -54,6 +56,21 @@ class Tracklets(Instances):
             )
         self._boxes, self._motion = boxes, motion
         self._step, self._seconds, self._per_segment, self._best = step, seconds, per_segment, best
+
+    def check_channels(self, channels: Mapping[str, ChannelConfig]) -> None:
+        for setting, name, kinds in (
+            ("motion", self._motion, MOTION_CHANNELS),
+            ("boxes", self._boxes, BOX_CHANNELS),
+        ):
+            if name is not None and (name not in channels or channels[name].features.type not in kinds):
+                raise InputError(
+                    f"instances.{setting} must name a channel of {' or '.join(kinds)}, not {name!r}"
+                )
+        for name, channel in channels.items():
+            if channel.features.type in BOX_CHANNELS and name != self._boxes:
+                raise InputError(
+                    f"the boxes of channel {name!r} would go unused: set instances.boxes to {name}"
+                )
 
     def _detections(self, timeline: Timeline) -> Callable[[float, float], TimedFeatures]:
         """A function that gives the detections between two times."""
