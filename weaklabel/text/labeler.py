@@ -124,7 +124,9 @@ class DescriptionLabeler(BaseEstimator):
         self.labels_, self.crude_labels_ = np.full(shape, np.nan), np.full(shape, np.nan)
         self.topics_: np.ndarray | None = None
         if rows:
-            texts = Texts([stems[row] for row in rows], [analyse(p) for p in phrases], [*filter(None, corpus)])
+            texts = Texts(
+                [stems[row] for row in rows], [analyse(p) for p in phrases], [*filter(None, corpus)]
+            )
             known = [None if _is_missing(groups[row]) or groups[row] == "" else groups[row] for row in rows]
             self.crude_labels_[rows] = paper.crude_labels(_best_phrase(texts.mentions(), owners), known)
             with one_thread():
@@ -140,8 +142,12 @@ class DescriptionLabeler(BaseEstimator):
         if self.measure == "wikipedia":
             return measures.wikipedia(texts)
         if self.measure == "embeddings":  # First, so that a missing model is reported without a wait.
-            model = self.model or (ENGLISH_MODEL if self.language.lower() == "english" else MULTILINGUAL_MODEL)
-            embedded = embedding_relatedness([written[row] for row in rows], phrases, model, n_jobs=self.n_jobs)
+            model = self.model or (
+                ENGLISH_MODEL if self.language.lower() == "english" else MULTILINGUAL_MODEL
+            )
+            embedded = embedding_relatedness(
+                [written[row] for row in rows], phrases, model, n_jobs=self.n_jobs
+            )
         space = TopicSpace(texts, self.n_topics, check_random_state(self.random_state), self.n_jobs)
         mixtures = space.mixtures()
         self.topics_ = np.full((len(written), mixtures.shape[1]), 1 / mixtures.shape[1], np.float32)

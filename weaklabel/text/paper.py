@@ -48,4 +48,6 @@ def concept_cosine(texts: Texts) -> np.ndarray:
     phrases = unit_rows(texts.tfidf(texts.phrases) @ concepts)
     descriptions = texts.tfidf(texts.descriptions)
     batches = gen_batches(descriptions.shape[0], max(1, _CELLS_AT_ONCE // concepts.shape[1]))
-    return np.concatenate([(unit_rows(descriptions[rows] @ concepts) @ phrases.T).toarray() for rows in batches])
+    return np.concatenate(
+        [(unit_rows(descriptions[rows] @ concepts) @ phrases.T).toarray() for rows in batches]
+    )

@@ -75,7 +75,9 @@ class TopicSpace:
 
     def features(self) -> sparse.csr_array:
         """Unit rows of every chain's topic shares, whose dot product is a Bhattacharyya coefficient."""
-        return unit_rows(sparse.hstack([sample.descriptions for sample in self._samples], format="csr").sqrt())
+        return unit_rows(
+            sparse.hstack([sample.descriptions for sample in self._samples], format="csr").sqrt()
+        )
 
     def likelihood(self) -> np.ndarray:
         """(descriptions, phrases): the mean log p(stem | description) over the phrase's stems."""
