@@ -14,6 +14,7 @@ if active not in supported:
     raise InputError(f"WEAKLABEL_SIMD is {active!r}, but this CPU runs only: {', '.join(supported)}")
 
 if TYPE_CHECKING:
+    from weaklabel._kernels import decimals as decimals
     from weaklabel._kernels import estep as estep
     from weaklabel._kernels import harris3d as harris3d
     from weaklabel._kernels import hog3d as hog3d

@@ -14,6 +14,7 @@ _MODULES = {
     "Trajectories": "trajectories",
     "dense_trajectories": "trajectories",
     "hog3d": "gradient_volumes",
+    "draw_features": "drawing",
     "improved_trajectories": "trajectories",
     "stip": "interest_points",
     "stream": "base",
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from weaklabel.features.base import LocalFeatures as LocalFeatures
     from weaklabel.features.base import stream as stream
     from weaklabel.features.codebook import Codebook as Codebook
+    from weaklabel.features.drawing import draw_features as draw_features
     from weaklabel.features.fisher import FisherVector as FisherVector
     from weaklabel.features.gradient_volumes import Hog3d as Hog3d
     from weaklabel.features.gradient_volumes import hog3d as hog3d

@@ -54,6 +54,13 @@ class Extractor(Protocol):
     def delay(self) -> int:
         """Once frame t is pushed, every feature centred before frame t - delay has been returned."""
 
+    @property
+    def min_frames(self) -> int:
+        """The length of the shortest video that can have a feature."""
+
+    def set_time_shares(self, info: np.ndarray, n_frames: int) -> None:
+        """Fill the column of `info` that needs the video's length, and is NaN until then."""
+
     def push(self, gray: np.ndarray) -> LocalFeatures:
         """Take the next (height, width) uint8 frame; return the features that it completes."""
 

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from weaklabel import extras
 from weaklabel.errors import InputError
-from weaklabel.features.trajectory_checks import whole
+from weaklabel.features.checks import whole
 
 MAX_CORNERS, CORNER_QUALITY, CORNER_SPACING = 1000, 0.001, 3
 MIN_MATCHES, MIN_INLIERS, TOLERANCE_PIXELS = 51, 26, 1.0

@@ -15,7 +15,7 @@ from weaklabel import _kernels
 from weaklabel.errors import InputError
 from weaklabel.features.base import LocalFeatures, Source, gray_frames
 from weaklabel.features.camera import People, Steadier
-from weaklabel.features.trajectory_checks import LARGEST, check_frame, flag, whole
+from weaklabel.features.checks import LARGEST, check_frame, flag, whole
 
 MIN_SIDE = 16
 # 4K. Memory is about 350 bytes a pixel at the default length.
@@ -110,6 +110,10 @@ class DenseTrajectories:
     def min_frames(self) -> int:
         """The frames that one track spans."""
         return self._length + 1
+
+    def set_time_shares(self, info: np.ndarray, n_frames: int) -> None:
+        """Fill the last column of `info`, which needs the video's length."""
+        info[:, 9] = np.minimum((info[:, 0] - self._length / 2) / n_frames, 0.999)
 
     def mirror(self, descriptors: np.ndarray) -> np.ndarray:
         """The descriptors of the same tracks in the left-right mirrored video."""
@@ -223,7 +227,7 @@ def dense_trajectories(source: Source, **settings: Any) -> Trajectories:
     if (n_frames := len(parts)) < extractor.min_frames:
         raise InputError(f"a trajectory spans {extractor.min_frames} frames, but the video has {n_frames}")
     found = LocalFeatures.join([*parts, extractor.finish()])
-    found.info[:, 9] = np.minimum(found.centres[:, 2] / n_frames, 0.999)
+    extractor.set_time_shares(found.info, n_frames)
     return found
 
 

@@ -1,0 +1,3 @@
+import numpy as np
+
+def format_rows(rows: np.ndarray, decimals: np.ndarray, separator: int, terminated: bool) -> np.ndarray: ...

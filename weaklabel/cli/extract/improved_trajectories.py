@@ -1,0 +1,25 @@
+"""The flags of DenseTrackStab, whose text is DenseTrack's."""
+
+import argparse
+
+from weaklabel.cli.common import refuse_to_overwrite
+from weaklabel.cli.extract import trajectories
+from weaklabel.cli.extract.plan import Plan
+from weaklabel.files.people import LAYOUT, read_people
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    trajectories.add_arguments(parser)
+    parser.add_argument(
+        "-H", "--people", metavar="FILE", help=f"leave people out of the camera's motion; a line is {LAYOUT}"
+    )
+
+
+def plan(arguments: argparse.Namespace) -> Plan:
+    if arguments.output:
+        refuse_to_overwrite(arguments.output, [arguments.people])
+    people = read_people(arguments.people) if arguments.people else {}
+    first = arguments.first_frame
+    return trajectories.plan(
+        arguments, {frame - first: boxes for frame, boxes in people.items() if frame >= first}
+    )
