@@ -19,6 +19,10 @@ from libc.stdint cimport int16_t
 from simd cimport LANES, vfloat, vload, vsplat, vstore
 
 
+cdef extern from *:
+    void prefetch "__builtin_prefetch"(const void* address) nogil
+
+
 cdef enum:
     MAX_RADIUS = 12
     UNIT = 16000  # Fixed point: no gradient of grey levels from 0 to 1 reaches 2.
@@ -56,6 +60,38 @@ cdef inline Filter gaussian(double variance, double reach) noexcept:
     return made
 
 
+cdef inline void smooth_along(
+    const float* source, float* target, Py_ssize_t width, const Filter* blur
+) noexcept nogil:
+    # A constant radius unrolls the taps, and a local copy keeps them in registers.
+    cdef Filter own = blur[0]
+    if own.radius == 6:
+        filter_along(source, target, width, own.taps, 6)
+    elif own.radius == 8:
+        filter_along(source, target, width, own.taps, 8)
+    else:
+        filter_along(source, target, width, own.taps, own.radius)
+
+
+cdef inline void smooth_across(
+    const float** rows, float* target, Py_ssize_t width, const Filter* blur
+) noexcept nogil:
+    cdef Filter own = blur[0]
+    if own.radius == 6:
+        filter_across(rows, target, width, own.taps, 6)
+    elif own.radius == 8:
+        filter_across(rows, target, width, own.taps, 8)
+    else:
+        filter_across(rows, target, width, own.taps, own.radius)
+
+
+cdef inline void fetch_next_row(const int16_t* row, Py_ssize_t x, Py_ssize_t stride) noexcept nogil:
+    """Ask for the part of the next row that matches column x. The CPU cannot follow so many frames itself."""
+    prefetch(row + 3 * (stride + x))
+    if LANES > 8:
+        prefetch(row + 3 * (stride + x) + 32)
+
+
 cdef inline void keep_even(const float* source, float* target, Py_ssize_t width) noexcept nogil:
     cdef Py_ssize_t x
     for x in range(width):
@@ -91,9 +127,9 @@ cdef inline void add_blurred(
         while done < min(y + 2, image.height):
             for k in range(2 * blur.radius + 1):
                 rows[k] = image_row(image, done + k - blur.radius)
-            filter_across(rows, scratch, image.width, blur.taps, blur.radius)
+            smooth_across(rows, scratch, image.width, blur)
             pad_replicate(scratch, image.width, blur.radius)
-            filter_along(scratch, smooth + done % 3 * step, image.width, blur.taps, blur.radius)
+            smooth_along(scratch, smooth + done % 3 * step, image.width, blur)
             pad_replicate(smooth + done % 3 * step, image.width, 1)
             done += 1
         above, below = smooth + max(y - 1, 0) % 3 * step, smooth + (done - 1) % 3 * step
@@ -136,6 +172,8 @@ cdef inline void add_gradients(
                 gx += (vload_shorts(later[k] + at) + vload_shorts(earlier[k] + at)) * tap
                 gy += (vload_shorts(later[k] + at + step) + vload_shorts(earlier[k] + at + step)) * tap
             for k in range(1, radius + 2):
+                fetch_next_row(later[k] + at - x, x, step)
+                fetch_next_row(earlier[k] + at - x, x, step)
                 change = vload_shorts(later[k] + at + 2 * step) - vload_shorts(earlier[k] + at + 2 * step)
                 gt += change * vsplat(slopes[k])
             vstore_shorts(target + at, vnearest(gx))

@@ -17,13 +17,16 @@ from gradients3d cimport (
     Image,
     add_blurred,
     add_gradients,
+    fetch_next_row,
     gaussian,
     gradient_row,
     halve,
     image_row,
+    smooth_across,
+    smooth_along,
 )
 from hoghof cimport BLOCK, HOG_BINS, SIDE, STEPS, Motions, add_motion, describe_gradients, describe_motions
-from image cimport clamped, filter_across, filter_along, pad_replicate, padded, vload_shorts, widen
+from image cimport clamped, pad_replicate, padded, vload_shorts, widen
 from libc.math cimport ceil, sqrt
 from libc.stdint cimport int16_t, int32_t, uint8_t
 from simd cimport LANES, vany, vfloat, vless, vload, vmax, vsplat, vstore
@@ -34,6 +37,7 @@ import numpy as np
 cdef enum:
     MAX_LEVELS = 8
     MARGIN = 16
+    SHORT_WINDOW = 6
     # The rings of tensor rows: smoothed along x only, and along y too.
     PARTIAL_ROWS = 17
     SMOOTH_ROWS = 6
@@ -54,35 +58,53 @@ cdef struct Level:
     Scale scales[2][2]
 
 
+cdef struct Window:
+    Py_ssize_t size
+    const int16_t* frames[2 * MAX_RADIUS + 1]
+    float weights[2 * MAX_RADIUS + 1]
+
+
 cdef struct Found:
     # Rows of level, spatial scale, temporal scale, x, y and frame.
     int32_t* rows
     Py_ssize_t count
 
 
+cdef Window newest_window(const Gradients* ring, const Filter* blur) noexcept nogil:
+    # Gradients smoothed for the longer window change so slowly that every other frame gives the same average.
+    cdef Py_ssize_t k, gap = 2 if blur.radius > SHORT_WINDOW else 1
+    cdef Window window
+    window.size = 2 * blur.radius // gap + 1
+    for k in range(window.size):
+        window.frames[k] = gradient_row(ring, ring.count - 1 - k * gap, 0)
+        window.weights[k] = gap * blur.taps[max(k * gap - blur.radius, blur.radius - k * gap)]
+    return window
+
+
 cdef void sum_products(
-    const int16_t** frames, Py_ssize_t y, const Gradients* ring, const Filter* window, float* target,
-    Py_ssize_t step,
+    const Window* window, Py_ssize_t y, const Gradients* ring, float* target, Py_ssize_t step
 ) noexcept nogil:
     """One row of the six products, averaged over the frames of a window, as rows `step` apart."""
-    cdef vfloat gx, gy, gt, wx, wy, tap, xx, xy, xt, yy, yt, tt, scale = vsplat(1 / <double>(UNIT * UNIT))
+    cdef vfloat gx, gy, gt, wx, wy, tap, xx, xy, xt, yy, yt, tt
     cdef Py_ssize_t x, k, stride = ring.stride
     cdef const int16_t* row
     for x from 0 <= x < ring.width by LANES:
         xx = xy = xt = yy = yt = tt = vsplat(0)
-        for k in range(2 * window.radius + 1):
-            row = frames[k] + 3 * y * stride + x
+        for k in range(window.size):
+            row = window.frames[k] + 3 * y * stride
+            fetch_next_row(row, x, stride)
+            row += x
             gx, gy, gt = vload_shorts(row), vload_shorts(row + stride), vload_shorts(row + 2 * stride)
-            tap = vsplat(window.taps[max(k - window.radius, window.radius - k)])
+            tap = vsplat(window.weights[k])
             wx, wy = gx * tap, gy * tap
             xx, xy, xt = xx + wx * gx, xy + wx * gy, xt + wx * gt
             yy, yt, tt = yy + wy * gy, yt + wy * gt, tt + gt * tap * gt
-        vstore(target + x, xx * scale)
-        vstore(target + step + x, xy * scale)
-        vstore(target + 2 * step + x, xt * scale)
-        vstore(target + 3 * step + x, yy * scale)
-        vstore(target + 4 * step + x, yt * scale)
-        vstore(target + 5 * step + x, tt * scale)
+        vstore(target + x, xx)
+        vstore(target + step + x, xy)
+        vstore(target + 2 * step + x, xt)
+        vstore(target + 3 * step + x, yy)
+        vstore(target + 4 * step + x, yt)
+        vstore(target + 5 * step + x, tt)
 
 
 cdef inline vfloat cornerness(const vfloat* m, float k) noexcept nogil:
@@ -164,7 +186,8 @@ cdef class ScaleSpace:
 
     def __init__(self, height, width, first_level, n_levels, lags, reach, duration, k, threshold, border):
         self.first_level, self.n_levels, self.reach, self.duration = first_level, n_levels, reach, duration
-        self.k, self.threshold, self.border, self.arrays = k, threshold, border, []
+        # Responses stay in fixed-point units, cubed products of two, and so clear of slow subnormal numbers.
+        self.k, self.threshold, self.border, self.arrays = k, threshold * float(UNIT) ** 6, border, []
         cdef int i
         for i in range(2):
             self.sigmas[i], self.taus[i] = sqrt(4 << i), sqrt(2 << i)
@@ -225,21 +248,19 @@ cdef class ScaleSpace:
         cdef const Gradients* ring = &scale.gradients
         cdef Py_ssize_t y, k, at, summed = 0, smoothed = 0, step = ring.stride + 2 * MARGIN
         cdef Py_ssize_t size = PRODUCTS * step
-        cdef const int16_t* frames[2 * MAX_RADIUS + 1]
+        cdef Window frames = newest_window(ring, time_window)
         cdef const float* rows[2 * MAX_RADIUS + 1]
         cdef float* partial = self.tensors + SMOOTH_ROWS * size
         cdef float* row
-        for k in range(2 * time_window.radius + 1):
-            frames[k] = gradient_row(ring, ring.count - 1 - k, 0)
         for y in range(ring.height):
             while smoothed < min(y + 4, ring.height):
                 while summed < min(smoothed + window.radius + 1, ring.height):
-                    sum_products(frames, summed, ring, time_window, self.scratch, step)
+                    sum_products(&frames, summed, ring, self.scratch, step)
                     for k in range(PRODUCTS):
                         pad_replicate(self.scratch + k * step, ring.width, MAX_RADIUS)
                     for k in range(PRODUCTS):
                         row = partial + summed % PARTIAL_ROWS * size + k * ring.stride
-                        filter_along(self.scratch + k * step, row, ring.width, window.taps, window.radius)
+                        smooth_along(self.scratch + k * step, row, ring.width, window)
                     summed += 1
                 for k in range(2 * window.radius + 1):
                     at = clamped(smoothed + k - window.radius, ring.height)
@@ -256,7 +277,7 @@ cdef class ScaleSpace:
     ) noexcept nogil:
         cdef Py_ssize_t c, k, step = ring.stride + 2 * MARGIN
         for c in range(PRODUCTS):
-            filter_across(rows, target + c * step, ring.width, window.taps, window.radius)
+            smooth_across(rows, target + c * step, ring.width, window)
             pad_replicate(target + c * step, ring.width, 3)
             for k in range(2 * window.radius + 1):
                 rows[k] += ring.stride
