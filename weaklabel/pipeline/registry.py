@@ -6,6 +6,13 @@ CHANNELS = {
     "people": "weaklabel.pipeline.channels.boxes:People",
     "tracks": "weaklabel.pipeline.channels.boxes:Tracks",
     "embeddings": "weaklabel.pipeline.channels.embeddings:Embeddings",
+    "hog3d": "weaklabel.pipeline.channels.local:Hog3dChannel",
+    "stip": "weaklabel.pipeline.channels.local:StipChannel",
+    "sift": "weaklabel.pipeline.channels.sift:Sift",
+    "mfcc": "weaklabel.pipeline.channels.mfcc:Mfcc",
+    "speech": "weaklabel.pipeline.channels.speech:Speech",
+    "text": "weaklabel.pipeline.channels.screen_text:ScreenText",
+    "npy": "weaklabel.pipeline.channels.arrays:NpyFiles",
 }
 ENCODERS = {
     "fisher": "weaklabel.pipeline.encoders:Fisher",

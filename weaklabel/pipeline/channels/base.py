@@ -5,6 +5,9 @@ from pathlib import Path
 from weaklabel.datatypes import TimedFeatures
 from weaklabel.video import Frame, Sound
 
+# Seconds by which a file may store its sound after the frames that go with it.
+SOUND_LAG = 5.0
+
 
 class Scan:
     """One channel's pass over one video.
@@ -29,8 +32,9 @@ class Scan:
 
 
 class Channel:
-    """A source of timed features. Its constructor takes keyword settings, checks them, and loads nothing.
+    """A source of timed features.
 
+    Its constructor takes keyword settings, checks them and that its extra is installed, and loads nothing.
     Videos are scanned on several threads at once, and a channel must pickle.
 
     Attributes:

@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image
 
 from weaklabel.datatypes import TimedFeatures
+from weaklabel.extras import check_installed
 from weaklabel.pipeline.channels import hub
 from weaklabel.pipeline.channels.base import Channel, Scan
 from weaklabel.pipeline.channels.sampling import SampledScan, one_feature
@@ -28,6 +29,7 @@ class Embeddings(Channel):
         self, *, model: str = "facebook/dinov2-small", interval: float = 0.5, short_side: int = 168
     ) -> None:
         require_positive(interval=interval, short_side=short_side)
+        check_installed("torch", "torchvision", "transformers", extra="deep")
         self._model, self._interval, self._short_side = model, interval, short_side
 
     def side_files(self, video: Path) -> list[Path]:
