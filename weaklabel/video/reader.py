@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import av
+import numpy as np
 from av.container import InputContainer
 
 from weaklabel.errors import VideoError
@@ -84,9 +85,13 @@ def _decoded(
             continue
         try:
             parts = packet.decode()
-        except av.InvalidDataError:
+        except av.FFmpegError as error:
+            if packet.stream is audio:  # Sound that cannot be decoded leaves a gap.
+                continue
+            if not isinstance(error, av.InvalidDataError):
+                raise
             # A stream cut between key frames opens with packets that nothing can decode.
-            if pictures and packet.stream is video:
+            if pictures:
                 raise _Unreadable(f"damaged after {pictures} frames") from None
             continue
         for part in parts:
@@ -144,6 +149,35 @@ class _Pacer:
         return Frame(self._index - 1, seconds, self._size, self._display, self._held)
 
 
+class _Listener:
+    """Brings sound to one format, although a track may change its own midway, as broadcasts do."""
+
+    def __init__(self) -> None:
+        self._source: tuple[str, str, int] | None = None
+        self._resampler: av.AudioResampler | None = None
+        self._waiting: list[av.AudioFrame] = []
+        self._heard = 0.0
+
+    def push(self, run: av.AudioFrame) -> None:
+        source = (run.format.name, run.layout.name, run.sample_rate)
+        if self._resampler is None or source != self._source:
+            self.flush()
+            self._source, self._resampler = source, av.AudioResampler("flt", "mono", SAMPLE_RATE)
+        self._waiting += self._resampler.resample(run)
+
+    def flush(self) -> None:
+        if self._resampler is not None:
+            self._waiting += self._resampler.resample(None)
+
+    def release(self, origin: float) -> Iterator[Sound]:
+        """The sound so far, timed from the first picture's timestamp."""
+        for run in self._waiting:
+            start = self._heard if run.time is None else run.time - origin
+            self._heard = start + run.samples / SAMPLE_RATE
+            yield Sound(start, np.nan_to_num(run.to_ndarray()[0], posinf=0, neginf=0))
+        self._waiting.clear()
+
+
 def read_video(
     path: str | os.PathLike[str],
     *,
@@ -165,25 +199,21 @@ def read_video(
     """
     with _opened(path) as (container, stream):
         audio = container.streams.best("audio") if sound else None
-        resampler = av.AudioResampler("flt", "mono", SAMPLE_RATE)
-        pacer = None
-        # Sound waits here for the first picture, whose time is zero.
-        waiting: list[av.AudioFrame] = []
-        heard = 0.0
+        if audio is not None and audio.codec_context is None:  # FFmpeg has no decoder for it.
+            audio = None
+        listener, pacer = _Listener(), None
         for part in _decoded(container, stream, audio):
             if isinstance(part, av.AudioFrame):
-                waiting += resampler.resample(part)
+                listener.push(part)
             elif pacer is None:
                 pacer = _Pacer(stream, part, frame_rate, short_side)
             else:
                 yield from pacer.push(part)
-            if pacer is not None:
-                for run in waiting:
-                    start = heard if run.time is None else run.time - pacer.origin
-                    heard = start + run.samples / SAMPLE_RATE
-                    yield Sound(start, run.to_ndarray()[0])
-                waiting.clear()
+            if audio is not None and pacer is not None:
+                yield from listener.release(pacer.origin)
         assert pacer is not None
+        listener.flush()
+        yield from listener.release(pacer.origin)
         yield from pacer.finish()
 
 

@@ -46,11 +46,11 @@ class HubModel:
                     layer.to(torch.bfloat16)
 
     @contextmanager
-    def running(self) -> Iterator[None]:
-        """On one thread, so that sums round alike, and with bfloat16 products where the CPU has them."""
+    def running(self, *, exact: bool = False) -> Iterator[None]:
+        """On one thread, so that sums round alike; unless `exact`, in bfloat16 where the CPU has it."""
         if self._torch.get_num_threads() != 1:
             self._torch.set_num_threads(1)
-        with self._torch.inference_mode(), self._torch.autocast("cpu", enabled=self._bfloat16):
+        with self._torch.inference_mode(), self._torch.autocast("cpu", enabled=self._bfloat16 and not exact):
             yield
 
 

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from weaklabel.datatypes import TimedFeatures
-from weaklabel.features import DenseTrajectories
+from weaklabel.features import DenseTrajectories, Hog3d, InterestPoints
 from weaklabel.features.base import Extractor, LocalFeatures
 from weaklabel.pipeline.channels.base import Channel, Scan
 from weaklabel.video import Frame
@@ -54,3 +54,13 @@ class LocalChannel(Channel):
 class Trajectories(LocalChannel):
     forwards_to = DenseTrajectories
     not_settings = ("people",)
+
+
+class Hog3dChannel(LocalChannel):
+    forwards_to = Hog3d
+    not_settings = ("points", "cuboids", "tracks")
+
+
+class StipChannel(LocalChannel):
+    forwards_to = InterestPoints
+    not_settings = ("points",)

@@ -3,6 +3,7 @@
 Whisper invents words for silence, tones and noise, so it hears only what Silero's detector takes for a voice.
 """
 
+import logging
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -24,6 +25,8 @@ WINDOW_SECONDS = 30
 WINDOW = WINDOW_SECONDS * SAMPLE_RATE
 # More than anybody says; it ends a transcript that has begun to repeat itself.
 TOKENS_A_SECOND = 14
+# The probability of the "no speech" token, which comes just before "no timestamps".
+MAX_NO_SPEECH = 0.6
 
 
 @cache
@@ -38,10 +41,14 @@ class Transcriber:
         self._model = hub.load(model, "AutoModelForSpeechSeq2Seq", "AutoProcessor", extra="speech")
         if self._model.network.config.model_type != "whisper":
             raise InputError(f"the speech model must be a Whisper model, and {model!r} is not")
-        codes = [token.strip("<|>") for token in getattr(self._model.network.generation_config, "lang_to_id", ())]
+        codes = [
+            token.strip("<|>") for token in getattr(self._model.network.generation_config, "lang_to_id", ())
+        ]
         if language is not None and language not in (codes or ["en"]):
             raise unknown_name("language code", language, codes or ["en"])
         self._options = {"language": language, "task": "transcribe"} if codes else {}
+        # It warns about the arguments that its own Whisper code passes.
+        logging.getLogger("transformers.generation.utils").setLevel(logging.ERROR)
         self._find_voices = require("silero_vad", extra="speech").get_speech_timestamps_sequence
 
     def voices(self, samples: np.ndarray) -> list[tuple[int, int]]:
@@ -50,28 +57,32 @@ class Transcriber:
         return [(each["start"], each["end"]) for each in found]
 
     def words(self, samples: np.ndarray, voices: list[tuple[int, int]]) -> list[tuple[int, str]]:
-        """The words in those stretches, each at a sample. Whisper times phrases; words share one evenly."""
+        """The words in those stretches, each at a sample: they share the time that is spoken evenly."""
         if not voices:
             return []
         voiced = np.concatenate([np.arange(*voice) for voice in voices])
+        words = split_words(self._text(samples[voiced]))
+        middles = np.linspace(0, len(voiced), 2 * len(words) + 1)[1::2].astype(int)
+        return list(zip(voiced[middles].tolist(), words, strict=True))
+
+    def _text(self, samples: np.ndarray) -> str:
+        processor, network = self._model.processor, self._model.network
+        tokens = network.generation_config
+        with self._model.running(exact=True):
+            spectrum = processor(samples, sampling_rate=SAMPLE_RATE, return_tensors="pt").input_features
         with self._model.running():
-            inputs = self._model.processor(
-                samples[voiced], sampling_rate=SAMPLE_RATE, return_attention_mask=True, return_tensors="pt"
-            )
-            phrases = self._model.network.generate(
-                **inputs,
+            # Most of the cost, so it is done once for the check, the language and the words.
+            encoded = network.get_encoder()(spectrum)
+            start = spectrum.new_full((1, 1), tokens.decoder_start_token_id).long()
+            first = network(encoder_outputs=encoded, decoder_input_ids=start).logits[0, 0].float().softmax(0)
+            if first[tokens.no_timestamps_token_id - 1] > MAX_NO_SPEECH:
+                return ""
+            said = network.generate(
+                encoder_outputs=encoded,
+                max_new_tokens=10 + TOKENS_A_SECOND * len(samples) // SAMPLE_RATE,
                 **self._options,
-                return_timestamps=True,
-                return_segments=True,
-                max_new_tokens=10 + TOKENS_A_SECOND * len(voiced) // SAMPLE_RATE,
-            )["segments"][0]
-        timed: list[tuple[int, str]] = []
-        for phrase in phrases:
-            words = split_words(self._model.processor.decode(phrase["tokens"], skip_special_tokens=True))
-            start, end = (min(float(phrase[edge]) * SAMPLE_RATE, len(voiced) - 1) for edge in ("start", "end"))
-            middles = np.linspace(start, end, 2 * len(words) + 1)[1::2].astype(int)
-            timed += zip(voiced[middles].tolist(), words, strict=True)
-        return timed
+            )
+        return processor.decode(said[0], skip_special_tokens=True, clean_up_tokenization_spaces=False)
 
 
 class _SpeechScan(Scan):
