@@ -8,11 +8,12 @@ Every matrix here is (descriptions, names). Three steps repeat:
 """
 
 from collections.abc import Callable, Sequence
+from typing import TypeAlias
 
 import numpy as np
 from scipy import linalg, sparse
 
-Matrix = np.ndarray | sparse.csr_array
+Matrix: TypeAlias = np.ndarray | sparse.csr_array
 Feedback = Callable[[np.ndarray], np.ndarray]
 
 _ROUNDS = 2

@@ -77,9 +77,9 @@ class DescriptionLabeler(BaseEstimator):
 
     def __init__(
         self,
-        names: Collection[str],
+        names: Iterable[str],
         *,
-        roles: Collection[str] = (),
+        roles: Iterable[str] = (),
         measure: str = "fusion",
         synonyms: Mapping[str, Collection[str]] | None = None,
         language: str = "english",
@@ -117,13 +117,13 @@ class DescriptionLabeler(BaseEstimator):
         if self.measure == "wikipedia" and not any(corpus):
             raise InputError('the measure "wikipedia" needs a corpus of articles')
         stems = [analyse(text) for text in written]
-        rows = [row for row, found in enumerate(stems) if found]
+        rows = np.flatnonzero([len(found) for found in stems])
 
         shape = (len(written), len(self.names_))
         self.scores_ = np.full(shape, np.nan, np.float32)
         self.labels_, self.crude_labels_ = np.full(shape, np.nan), np.full(shape, np.nan)
         self.topics_: np.ndarray | None = None
-        if rows:
+        if len(rows):
             texts = Texts(
                 [stems[row] for row in rows], [analyse(p) for p in phrases], [*filter(None, corpus)]
             )
@@ -135,7 +135,7 @@ class DescriptionLabeler(BaseEstimator):
         return self
 
     def _measure(
-        self, texts: Texts, rows: list[int], written: list[str], phrases: list[str]
+        self, texts: Texts, rows: np.ndarray, written: list[str], phrases: list[str]
     ) -> measures.Relatedness:
         if self.measure == "crude":
             return measures.crude(texts)
@@ -157,7 +157,7 @@ class DescriptionLabeler(BaseEstimator):
         words = measures.fusion(texts, space)
         return measures.with_embeddings(texts, words, *embedded) if self.measure == "embeddings" else words
 
-    def _label(self, found: measures.Relatedness, rows: list[int], owners: np.ndarray) -> None:
+    def _label(self, found: measures.Relatedness, rows: np.ndarray, owners: np.ndarray) -> None:
         crude = self.crude_labels_[rows]
         related = _best_phrase(found.related, owners)
         # A name is judged by its related phrases; with none, by whatever is known of the others.

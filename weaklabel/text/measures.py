@@ -32,7 +32,7 @@ class Relatedness(NamedTuple):
 
 def crude(texts: Texts) -> Relatedness:
     mentions = texts.mentions()
-    return Relatedness(mentions.astype(np.float32), mentions.any(axis=0))
+    return Relatedness(mentions.astype(np.float32), mentions.sum(axis=0) > 0)
 
 
 def wikipedia(texts: Texts) -> Relatedness:

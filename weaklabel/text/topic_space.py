@@ -46,14 +46,14 @@ def _unit(rows: np.ndarray) -> np.ndarray:
 class TopicSpace:
     """Topics of the descriptions and the extra corpus together.
 
-    A stem counts once a document. Stems of one document alone, or of very many, link nothing and are left
+    Repeats are damped by a square root. Stems of one document alone, or of very many, link nothing and are left
     out unless a phrase holds them, which also serves languages that have no stop list here.
     """
 
     def __init__(
         self, texts: Texts, n_topics: int | None, random: np.random.RandomState, n_jobs: int | None
     ) -> None:
-        documents = sparse.vstack([texts.descriptions, texts.corpus], format="csr").sign()
+        documents = sparse.vstack([texts.descriptions, texts.corpus], format="csr").sqrt().ceil()
         named = texts.phrases.sum(axis=0) > 0
         kept = named | ((texts.frequency > 1) & (texts.frequency <= _COMMONEST * documents.shape[0]))
         if not texts.frequency[kept].any():  # So little text that nothing is shared.

@@ -12,8 +12,8 @@ _ENGLISH_STOP_WORDS = """
 a about again also am an and another any are as at be because been before being both but by can could d did do
 does doing done during each for from had has have having he her here hers herself him himself his how i if
 into is it its itself just ll m me more most my of or other our re s she should so some such t than that the
-their them themselves then there these they this those to too until us ve very was we were what when where which
-while who whom whose why will with would you your
+their them themselves then there these they this those to too until us ve very was we were what when where
+which while who whom whose why will with would you your
 """
 
 # Scripts without spaces have no words to find: Han splits into characters, the others into pairs of them.
