@@ -17,43 +17,43 @@ REACH_SECONDS = 0.5
 MAX_CARRY_SECONDS = 0.3
 # Cells along the side of a square as large as the frame, and the blur across and down, in cells.
 GRID = 40
-BLUR = (1.2, 3.0)
+BLUR = (1.2, 5.0)
 # A valley parts two hills if it is below this share of the lower one.
-VALLEY = 0.6
-# The share of a region's points that each side of its box leaves out.
-STRAYS = 0.02
+VALLEY = 0.75
+# The share of a region's points that its box leaves out at each side, and at the top and bottom: flow spills
+# onto the background.
+STRAYS = (0.08, 0.03)
 MIN_POINTS = 8
 MIN_SHARE = 0.03
 
 
-def _scene_moves(points: np.ndarray) -> bool:
-    """Whether there is motion all over the frame."""
-    counts = np.histogramdd(points, bins=6, range=[(0, 1), (0, 1)])[0]
+def _fills_the_frame(places: np.ndarray) -> bool:
+    counts = np.histogramdd(places[:, :2], bins=6, range=[(0, 1), (0, 1)])[0]
     return bool((counts > 0.1 * counts.mean()).mean() > 0.75)
 
 
-def _against_the_scene(places: np.ndarray) -> np.ndarray:
-    """Which trajectories depart from the affine motion that most of them share, as a camera's would be."""
+def _moving_together(places: np.ndarray) -> np.ndarray:
+    """Which trajectories follow the affine motion that fits most of them best."""
     terms, motion = np.column_stack([places[:, :2], np.ones(len(places))]), places[:, 2:]
-    errors = np.linalg.norm(motion - np.median(motion, axis=0), axis=1)
+    shared = np.median(motion, axis=0)
     for _ in range(3):
+        errors = np.linalg.norm(motion - shared, axis=1)
         fitting = errors <= np.median(errors)
-        errors = np.linalg.norm(
-            motion - terms @ np.linalg.lstsq(terms[fitting], motion[fitting], None)[0], axis=1
-        )
-    return errors > 4 * np.median(errors) + 0.02
+        shared = terms @ np.linalg.lstsq(terms[fitting], motion[fitting], None)[0]
+    return np.linalg.norm(motion - shared, axis=1) < 0.02 + 0.1 * np.linalg.norm(shared, axis=1)
 
 
 def _without_camera(tracks: TimedFeatures) -> TimedFeatures:
-    """A close-up also fills the frame with motion; nothing in it stands out, and all of it is kept."""
-    if not _scene_moves(tracks.places[:, :2]):
+    """Motion that is shared all over the frame is the camera's, unless there is no other, as in a close-up."""
+    if not _fills_the_frame(tracks.places):
         return tracks
     # The camera's speed changes, so each tenth of a second is fitted alone.
     moments = np.floor(tracks.seconds * 10)
-    own = np.zeros(len(tracks), bool)
+    scene = np.zeros(len(tracks), bool)
     for moment in np.unique(moments):
-        own[moments == moment] = _against_the_scene(tracks.places[moments == moment])
-    return tracks[own] if own.mean() > MIN_SHARE else tracks
+        scene[moments == moment] = _moving_together(tracks.places[moments == moment])
+    camera = 0.5 < scene.mean() < 1 - MIN_SHARE and _fills_the_frame(tracks.places[scene])
+    return tracks[~scene] if camera else tracks
 
 
 def _roots(parents: np.ndarray) -> np.ndarray:
@@ -83,6 +83,12 @@ def hills(density: np.ndarray) -> np.ndarray:
     return summits.reshape(rows, columns)
 
 
+def _extent(points: np.ndarray) -> list[float]:
+    ordered = np.sort(points, axis=0)
+    across, down = (int(share * len(points)) for share in STRAYS)
+    return [ordered[across, 0], ordered[down, 1], ordered[-1 - across, 0], ordered[-1 - down, 1]]
+
+
 def moving_regions(tracks: TimedFeatures, seconds: float, aspect: float) -> TimedFeatures:
     """What is moving at one moment, as detections whose scores are their numbers of trajectories.
 
@@ -107,6 +113,6 @@ def moving_regions(tracks: TimedFeatures, seconds: float, aspect: float) -> Time
 
     names, sizes = np.unique(owners, return_counts=True)
     large = sizes >= max(MIN_POINTS, MIN_SHARE * sizes.max())
-    boxes = [np.quantile(points[owners == name], [STRAYS, 1 - STRAYS], axis=0) for name in names[large]]
+    boxes = [_extent(points[owners == name]) for name in names[large]]
     half_cell = np.tile(0.5 / shape, 2) * [-1, -1, 1, 1]
     return detections(seconds, np.reshape(boxes, (-1, 4)) + half_cell, sizes[large])
