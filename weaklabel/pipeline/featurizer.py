@@ -67,6 +67,8 @@ class Featurizer(Stateful):
     def fit(self, videos: Sequence[str], batch: Batch, seed: int) -> Self:
         """Fit the encoders, or take them from the cache if they were fitted on the same videos before."""
         sources = dict(batch.map(partial(self._sources, batch.cache), videos, "checking"))
+        if not sources:
+            raise InputError("none of the training videos could be read")
         # Ordered by content, so that names and order do not matter, and a new video changes little.
         contents = {video: key_of(seed, keys[LOOKS]) for video, keys in sources.items()}
         sample = sorted(contents, key=contents.__getitem__)[:SAMPLE_VIDEOS]
@@ -74,21 +76,19 @@ class Featurizer(Stateful):
         if known := batch.cache.load("vocabularies", key):
             return self.restore(known)
         seeds = {video: int(contents[video], 16) for video in sample}
-        self._fit_encoders(seeds, batch, seed)
+        sizes = {name: encoder.sample_size for name, encoder in self.encoders.items()}
+        job = partial(self._sample_features, batch.cache, sizes, seeds)
+        samples = _pooled(batch.map(job, sample, "reading"))
+        if batch.failures.keys() & seeds.keys():  # Start again, so that they leave no trace in the model.
+            return self.fit(videos, batch, seed)
+        self._fit_encoders(samples, seed)
         self._fit_reductions(seeds, batch, seed)
         arrays = self.to_arrays()
-        if not batch.failures.keys() & seeds.keys():
-            batch.cache.store("vocabularies", key, arrays)
+        batch.cache.store("vocabularies", key, arrays)
         return self.restore(arrays)
 
-    def _fit_encoders(self, seeds: Mapping[str, int], batch: Batch, seed: int) -> None:
-        sizes = {name: encoder.sample_size for name, encoder in self.encoders.items()}
-        samples = _pooled(
-            batch.map(partial(self._sample_features, batch.cache, sizes, seeds), [*seeds], "reading")
-        )
-        if batch.failures.keys() >= seeds.keys():
-            raise InputError("none of the training videos could be read")
-        for name in sizes:
+    def _fit_encoders(self, samples: Arrays, seed: int) -> None:
+        for name in list(self.encoders):
             if name in samples:
                 self.encoders[name].fit(samples[name], self._store.channels[name].blocks, seed)
             else:
