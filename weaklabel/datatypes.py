@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+_NO_PLACE = np.array([0.5, 0.5, 0, 0], np.float32)
+
 
 @dataclass(frozen=True)
 class TimedFeatures:
@@ -28,10 +30,15 @@ class TimedFeatures:
     def __getitem__(self, rows: slice | np.ndarray) -> "TimedFeatures":
         return TimedFeatures(self.seconds[rows], self.places[rows], self.values[rows])
 
+    @property
+    def everywhere(self) -> np.ndarray:
+        """Whether each feature is of the whole frame, or of the sound."""
+        return (self.places == _NO_PLACE).all(axis=1)
+
     @classmethod
     def unplaced(cls, seconds: np.ndarray, values: np.ndarray) -> "TimedFeatures":
         """Features that have a time but no place in the frame."""
-        places = np.tile(np.array([0.5, 0.5, 0, 0], np.float32), (len(values), 1))
+        places = np.tile(_NO_PLACE, (len(values), 1))
         return cls(np.asarray(seconds, np.float64), places, values)
 
     @classmethod

@@ -11,7 +11,7 @@ from typing import Self
 
 import numpy as np
 
-from weaklabel.errors import InputError
+from weaklabel.errors import InputError, VideoError
 from weaklabel.features.vocabulary import RowSample
 from weaklabel.files.cache import Cache, key_of
 from weaklabel.pipeline import registry
@@ -122,7 +122,7 @@ class Featurizer(Stateful):
         self, cache: Cache, sizes: Mapping[str, int], seeds: Mapping[str, int], video: str
     ) -> Arrays:
         with closing(self._store.passages(video, self._channels, cache)) as passages:
-            scan = _Encoding(self, passages)
+            scan = _Encoding(self, self._checked(video, passages))
 
             def batches() -> Iterator[Arrays]:
                 yield from (vectors for _, vectors in scan.instances())
@@ -130,12 +130,21 @@ class Featurizer(Stateful):
 
             return _sampled(batches(), sizes, len(seeds), seeds[video])
 
+    def _checked(self, video: str, passages: Iterator[Passage]) -> Iterator[Passage]:
+        """A user's own features can have any width."""
+        for passage in passages:
+            for name, encoder in self.encoders.items():
+                rows, width = passage.features[name].values.shape
+                if rows and width != encoder.width:
+                    raise VideoError(f"{video}: its {name!r} features have {width} columns, not {encoder.width}")
+            yield passage
+
     def bag(self, cache: Cache, video: str) -> VideoBag:
         """The video's bag, from the cache if it is there."""
         key = key_of(self._identity, self._sources(cache, video))
         if (arrays := cache.load("encoded", key)) is None:
             with closing(self._store.passages(video, self._channels, cache)) as passages:
-                arrays = self._encode(_Encoding(self, passages)).to_arrays()
+                arrays = self._encode(_Encoding(self, self._checked(video, passages))).to_arrays()
             cache.store("encoded", key, arrays)
         return VideoBag.from_arrays(arrays)
 
@@ -231,7 +240,11 @@ def _sampled(batches: Iterable[Arrays], sizes: Mapping[str, int], n_videos: int,
 
 def _pooled(shares: Iterable[tuple[str, Arrays]]) -> Arrays:
     parts: dict[str, list[np.ndarray]] = {}
-    for _, share in shares:
+    for video, share in shares:
         for name, rows in share.items():
             parts.setdefault(name, []).append(rows)
+            if rows.shape[1] != (width := parts[name][0].shape[1]):
+                raise InputError(
+                    f"the {name!r} features of {video} have {rows.shape[1]} columns, but others have {width}"
+                )
     return {name: np.concatenate(rows) for name, rows in parts.items()}

@@ -99,4 +99,4 @@ class Tracklet:
         sizes = self.boxes[:, 2:] - self.boxes[:, :2]
         boxes = interpolate(features.seconds, self.seconds, self.boxes + margin * np.hstack([-sizes, sizes]))
         during = (features.seconds >= self.seconds[0]) & (features.seconds < self.seconds[-1])
-        return during & inside(boxes, features.places)
+        return during & (inside(boxes, features.places) | features.everywhere)
