@@ -43,7 +43,7 @@ def _opened(path: str | os.PathLike[str]) -> Iterator[tuple[InputContainer, av.V
         options = {"protocol_whitelist": "none"}
         with (
             Path(path).open("rb") as file,
-            av.open(file, "r", container_options=options, metadata_errors="ignore") as container,
+            av.open(file, "r", container_options=options) as container,
         ):
             yield container, _checked_stream(container)
     except _Unreadable as error:
