@@ -71,3 +71,16 @@ def planted_events(
     channels["sound"][rng.random(n_videos) < 0.5] = 0
     names = np.array([*(f"event {i}" for i in range(n_events)), None])
     return Events(channels, names[event], counts, planted > 0)
+
+
+def seed_and_pool(
+    Y: np.ndarray, rng: np.random.Generator, seed_share: float, wrong: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Splits bags into a clean seed and a pool in which `wrong` of each label's positives are false."""
+    in_seed = rng.permutation(len(Y))[:, None] < seed_share * len(Y)
+    pool = np.where(in_seed, np.nan, Y)
+    for column in pool.T:
+        present, absent = (rng.permutation(np.flatnonzero(column == outcome)) for outcome in (1, 0))
+        n_swaps = min(round(wrong * len(present)), len(absent))
+        column[present[:n_swaps]], column[absent[:n_swaps]] = 0, 1
+    return np.where(in_seed, Y, np.nan), pool

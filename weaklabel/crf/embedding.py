@@ -18,7 +18,14 @@ def _chunks(rows: np.ndarray) -> Iterator[np.ndarray]:
 
 def mean_squares(rows: np.ndarray) -> np.ndarray:
     """Of each column, without a second copy of `rows`."""
-    return np.sum([np.einsum("ij,ij->j", part, part) for part in _chunks(rows)], 0, float) / len(rows)
+    return np.einsum("ij,ij->j", rows, rows, dtype=np.float64) / len(rows)
+
+
+def _inverse_spread(rows: np.ndarray, floor: np.ndarray | float = 0) -> np.ndarray:
+    """One over each column's root mean square, or 0 where that is below `floor` or vanishes."""
+    spread = np.sqrt(mean_squares(rows))
+    varies = spread > floor + 1e-30
+    return (varies / np.where(varies, spread, 1)).astype(np.float32)
 
 
 class FeatureMap(Stateful):
@@ -27,7 +34,7 @@ class FeatureMap(Stateful):
     Its rows come as `aligned_zeros` lays them out.
     """
 
-    _fitted = ("mean", "scale", "landmarks", "projection", "centre")
+    _fitted = ("mean", "squash", "scale", "landmarks", "projection", "centre")
 
     def fit_transform(
         self,
@@ -44,13 +51,14 @@ class FeatureMap(Stateful):
         rows = padded[:, : len(self.mean)]
         for part, end in zip(parts, sizes.cumsum(), strict=True):
             self._centre(part, rows[end - len(part) : end])
-        self.scale = np.empty(0, np.float32)
+        self.squash = self.scale = np.empty(0, np.float32)
         if standardize:
-            spread = np.sqrt(
-                sum(np.square(chunk, dtype=float).sum(axis=0) for chunk in _chunks(rows)) / len(rows)
-            )
-            varies = spread > 1e-12 * np.abs(self.mean) + 1e-30
-            self.scale = (varies / np.where(varies, spread * np.sqrt(varies.sum()), 1)).astype(np.float32)
+            self.scale = _inverse_spread(rows, floor=1e-12 * np.abs(self.mean))
+            if n_landmarks:
+                # One wild feature would otherwise put an instance out of every landmark's reach.
+                self.squash = self.scale
+                self.scale = _inverse_spread(self._squash(rows))
+            self.scale /= np.sqrt(max(np.count_nonzero(self.scale), 1))
         if n_landmarks:
             self.scale = np.float32(np.sqrt(gamma)) * (self.scale if standardize else np.ones_like(rows[0]))
         if self.scale.size:
@@ -82,6 +90,9 @@ class FeatureMap(Stateful):
     def _centre(self, part: np.ndarray, out: np.ndarray) -> None:
         np.subtract(part, self.mean.astype(np.result_type(part, np.float32)), out=out, casting="same_kind")
 
+    def _squash(self, rows: np.ndarray) -> np.ndarray:
+        return np.arcsinh(np.multiply(rows, self.squash, out=rows), out=rows)
+
     def _similarities(self, rows: np.ndarray) -> np.ndarray:
         landmarks = self.landmarks.astype(rows.dtype, copy=False)
         exponent = 2 * (rows @ landmarks.T)
@@ -94,6 +105,8 @@ class FeatureMap(Stateful):
         padded = aligned_zeros(*part.shape)
         rows = padded[:, : len(self.mean)]
         self._centre(part, rows)
+        if self.squash.size:
+            self._squash(rows)
         if self.scale.size:
             rows *= self.scale
         if self.landmarks.size:

@@ -67,7 +67,7 @@ class ActionRoleCRF(ClassifierMixin, BaseEstimator, Stateful):
         C: float = 10.0,
         min_fraction: float = 0.0,
         kernel: Literal["rbf", "linear"] = "rbf",
-        gamma: float = 1.0,
+        gamma: float = 0.5,
         n_landmarks: int = 300,
         standardize: bool = True,
         one_vs_all: bool = False,
