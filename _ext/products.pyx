@@ -9,11 +9,11 @@ import numpy as np
 
 from libc.math cimport fabs
 
+from crf_vectors cimport vtotal
 from simd cimport LANES, vfloat, vsplat
 
 
-cdef extern from "crf_vectors.h" nogil:
-    float vtotal(vfloat v)
+cdef extern from * nogil:
     void prefetch "__builtin_prefetch"(const void* address)
 
 cdef enum:

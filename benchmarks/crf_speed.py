@@ -1,7 +1,7 @@
 """Speed of the CRF
 
-**The paper's scale** is 2,000 bags of 50 instances with 1,000 float32 features, 46 actions and 13 roles. A bag
-has up to four actions and two roles, and a tenth of the labels are unknown. Passes are timed in the middle of
+**The paper's scale** is 2,000 bags of 50 instances with 1,000 float32 features, 46 actions and 13 roles. A
+bag has up to four actions and two roles, and a tenth of the labels are unknown. Passes are timed halfway into
 training: each starts from the multipliers of the pass before, at other weights. The bare products are the two
 BLAS calls that a pass would need, in their faster order. The NumPy E-step (`benchmarks/numpy_estep.py`) is
 factorised and warm-started too, runs to the same tolerance, and must give the same result.
@@ -72,7 +72,7 @@ def passes(features: np.ndarray, Y: np.ndarray, roles: np.ndarray) -> Iterator[F
     ours = _kernels.estep.EStep(n_actions, stack.offsets, np.hstack(wanted), np.ones(n_bags), 10)
     theirs, times = NumpyEStep(n_actions, np.hstack(wanted), 10), []
     for potential in potentials * 2:
-        scores, pairs = potential.scores(stack.action, None), potential.interaction[None]
+        scores, pairs = potential.scores(stack), potential.interaction[None]
         gradient, tables = scores.copy(), np.repeat(pairs, n_bags, axis=0)
         start = time.process_time()
         loss = ours.run(gradient, pairs, np.empty_like(pairs))

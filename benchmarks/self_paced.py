@@ -19,7 +19,7 @@ from weaklabel.crf import ActionRoleCRF, select_labels
 
 
 def results(name: str, wrong: float = 0.3, seed_share: float = 0.15, shuffle: int = 100) -> np.ndarray:
-    """The scores of the whole pool, of the whole pool with self-paced bag weights, and of self-paced training."""
+    """The scores of the whole pool, of the same with self-paced bag weights, and of self-paced training."""
     bags, Y, _ = load(name)
     rng, crf, scores = np.random.default_rng(shuffle), ActionRoleCRF(random_state=0), []
     for train, test in KFold(5, shuffle=True, random_state=shuffle).split(Y):

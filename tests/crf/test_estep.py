@@ -67,9 +67,19 @@ def test_the_solution_does_not_depend_on_earlier_calls(seed, n, A, R, spread, C)
 def test_probabilities_survive_any_potentials(instruction_set, spread):
     rng = np.random.default_rng(0)
     scores, pairs = rng.normal(0, spread, (19, 9)), rng.normal(0, spread, (5, 4))
-    np.testing.assert_allclose(
-        _kernels.estep.joint(scores, pairs), np.exp(log_joint(scores, pairs)), atol=1e-11
-    )
+    expected = np.exp(log_joint(scores, pairs))
+    for joint, wanted in ((True, expected.reshape(19, -1)), (False, marginals(expected))):
+        found = _kernels.estep.probabilities(scores, pairs[None], np.array([0, 2, 2, 19]), joint)
+        np.testing.assert_allclose(found, wanted, atol=1e-11)
+
+
+def test_widely_spread_pairs_give_the_same_result_as_factors(instruction_set):
+    rng = np.random.default_rng(0)
+    scores, pairs, shift = rng.normal(size=(19, 7)), rng.normal(size=(4, 3)), rng.normal(0, 900, 7)
+    run = one_bag(np.array([5, -1, 1, 0, 9, -1, 0.0]), 19, 4, 10)
+    shifted = run(scores - shift, pairs + shift[:4, None] + shift[4:])
+    for found, expected in zip(shifted, run(scores, pairs), strict=True):
+        np.testing.assert_allclose(found, expected, atol=1e-8)
 
 
 @pytest.mark.parametrize(
@@ -80,7 +90,9 @@ def test_gradient_agrees_with_finite_differences(instruction_set, n_roles, n_glo
     # Short binary fractions keep the float32 products exact.
     sizes = np.array([1, 2, 0, 11, 20, 3, 0])
     action, role = (aligned_copy(rng.integers(-4, 5, (sizes.sum(), width)) / 4) for width in (3, 2))
-    stack = Stack(action, role, rng.normal(size=(len(sizes), n_global)), np.cumsum([0, *sizes]))
+    stack = Stack(
+        action, role, aligned_copy(rng.integers(-4, 5, (len(sizes), n_global)) / 4), np.cumsum([0, *sizes])
+    )
     wanted = [demands(rng.choice([1, 1, 0, np.nan], (len(sizes), n)), sizes, 0.5) for n in (4, n_roles)]
     objective = Objective(stack, *wanted, rng.random(len(sizes)), alpha=0.1, C=10, interaction=interaction)
     point = rng.integers(-12, 13, len(objective.penalty)) / 8

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -37,6 +38,19 @@ class Stack:
     global_: np.ndarray
     offsets: np.ndarray
 
+    @cached_property
+    def variances(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Of the action, role and global features, which are centred."""
+        action = mean_squares(self.action)
+        return action, action if self.role is None else mean_squares(self.role), mean_squares(self.global_)
+
+    def reduce(self, operation: np.ufunc, rows: np.ndarray) -> np.ndarray:
+        """Each bag's sum or maximum of `rows`, which has one for each instance. An empty bag gets zeros."""
+        filled = np.diff(self.offsets) > 0
+        result = np.zeros((len(filled), rows.shape[1]))
+        result[filled] = operation.reduceat(rows, self.offsets[:-1][filled])
+        return result
+
     def bags(self) -> list[Bag]:
         """Views of the bags."""
         return [
@@ -45,8 +59,13 @@ class Stack:
         ]
 
 
+def mean_squares(rows: np.ndarray) -> np.ndarray:
+    """Of each column, without a second copy of `rows`."""
+    return np.einsum("ij,ij->j", rows, rows, dtype=np.float64) / len(rows)
+
+
 def aligned_zeros(n_rows: int, width: int) -> np.ndarray:
-    """Float32 rows as the product kernels read them: widened to a multiple of 16, each starting a cache line."""
+    """Float32 rows for the product kernels: widened to a multiple of 16, each starting a cache line."""
     width += -width % 16
     buffer = np.zeros(n_rows * width + 16, np.float32)
     start = -buffer.ctypes.data % 64 // 4

@@ -4,9 +4,8 @@ import numpy as np
 from scipy.special import expit, logit
 
 
-def peak_logits(probabilities: np.ndarray) -> np.ndarray:
-    """The logit of each label's best instance, given instances x labels."""
-    return logit(np.clip(probabilities.max(axis=0, initial=0), 1e-30, 1 - 1e-15))
+def finite_logits(probabilities: np.ndarray) -> np.ndarray:
+    return logit(np.clip(probabilities, 1e-30, 1 - 1e-15))
 
 
 def fit_sigmoids(logits: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from weaklabel.crf.bags import Bag, Stack, aligned_copy, aligned_zeros
+from weaklabel.crf.bags import Bag, Stack, aligned_copy, aligned_zeros, mean_squares
 from weaklabel.errors import InputError
 from weaklabel.state import Arrays, Stateful, nest, unnest
 
@@ -14,11 +14,6 @@ _ROWS_AT_ONCE = 1024
 
 def _chunks(rows: np.ndarray) -> Iterator[np.ndarray]:
     return (rows[start : start + _ROWS_AT_ONCE] for start in range(0, len(rows), _ROWS_AT_ONCE))
-
-
-def mean_squares(rows: np.ndarray) -> np.ndarray:
-    """Of each column, without a second copy of `rows`."""
-    return np.einsum("ij,ij->j", rows, rows, dtype=np.float64) / len(rows)
 
 
 def _inverse_spread(rows: np.ndarray, floor: np.ndarray | float = 0) -> np.ndarray:
@@ -58,7 +53,7 @@ class FeatureMap(Stateful):
                 # One wild feature would otherwise put an instance out of every landmark's reach.
                 self.squash = self.scale
                 self.scale = _inverse_spread(self._squash(rows))
-            self.scale /= np.sqrt(max(np.count_nonzero(self.scale), 1))
+            self.scale /= np.sqrt(np.count_nonzero(self.scale) or 1)
         if n_landmarks:
             self.scale = np.float32(np.sqrt(gamma)) * (self.scale if standardize else np.ones_like(rows[0]))
         if self.scale.size:
@@ -154,14 +149,22 @@ class Embedding(Stateful):
         offsets = np.cumsum([0, *(len(bag.action) for bag in bags)], dtype=np.int64)
         return Stack(mapped["action"], mapped["role"] if mapped["role"].size else None, global_, offsets)
 
-    def transform(self, bag: Bag, index: int) -> Bag:
-        """One bag alone, so that no rounding depends on its neighbours. `index` names it in errors."""
-        mapped = {}
-        for kind, feature_map in self.maps.items():
-            width = len(feature_map.mean)
-            part = _part(bag, kind) if len(bag.action) else np.zeros((int(kind == "global"), width))
-            mapped[kind] = feature_map.transform(_check_part(part, kind, index, width))
-        return Bag(mapped["action"], mapped["role"] if mapped["role"].shape[1] else None, mapped["global"][0])
+    def transform(self, bags: list[Bag]) -> Iterator[Stack]:
+        """The bags in order, a few to a stack. Each is mapped alone, so no rounding depends on its batch."""
+        waiting: list[list[np.ndarray]] = []
+        offsets = [0]
+        for index, bag in enumerate(bags):
+            waiting.append([self._map(bag, kind, index) for kind in self.maps])
+            offsets.append(offsets[-1] + len(bag.action))
+            if offsets[-1] >= _ROWS_AT_ONCE or index == len(bags) - 1:
+                action, role, global_ = (np.concatenate(parts) for parts in zip(*waiting, strict=True))
+                yield Stack(action, role if role.shape[1] else None, global_, np.array(offsets, np.int64))
+                waiting, offsets = [], [0]
+
+    def _map(self, bag: Bag, kind: str, index: int) -> np.ndarray:
+        width = len(self.maps[kind].mean)
+        part = _part(bag, kind) if len(bag.action) else np.zeros((int(kind == "global"), width))
+        return self.maps[kind].transform(_check_part(part, kind, index, width))
 
     def to_arrays(self) -> Arrays:
         return {

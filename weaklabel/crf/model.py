@@ -1,6 +1,6 @@
 """The estimator."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from numbers import Integral, Real
 from typing import Literal, Self
@@ -14,7 +14,7 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from weaklabel.crf.bags import Bag, Bags, Stack, check_bags, check_labels, check_weights
-from weaklabel.crf.calibration import fit_sigmoids, peak_logits
+from weaklabel.crf.calibration import finite_logits, fit_sigmoids
 from weaklabel.crf.embedding import Embedding
 from weaklabel.crf.objective import Objective, demands
 from weaklabel.crf.potential import Potential
@@ -108,8 +108,10 @@ class ActionRoleCRF(ClassifierMixin, BaseEstimator, Stateful):
         actions = check_labels(Y, len(bags), "Y")
         roles = np.empty((len(bags), 0)) if roles is None else check_labels(roles, len(bags), "roles")
         labels, weights = np.hstack([actions, roles]), check_weights(sample_weight, len(bags))
-        if not labels.shape[1]:
-            raise InputError("Y has no columns, so there is no label to learn")
+        if not actions.shape[1]:
+            raise InputError("Y has no columns, so there is no action to learn")
+        if np.isnan(labels).all():
+            raise InputError("there is nothing to learn from: no bag has a known label")
         if not self.background and 1 in (actions.shape[1], roles.shape[1]):
             raise InputError("with background=False, a single action or role would be true of every instance")
         with one_thread():
@@ -123,7 +125,7 @@ class ActionRoleCRF(ClassifierMixin, BaseEstimator, Stateful):
             self.potentials_ = [potential for potential, _, _ in trained]
             self.n_iter_ = max(n_iter for _, n_iter, _ in trained)
             peaks = np.hstack([self._own_labels(i, *peaks) for i, (_, _, peaks) in enumerate(trained)])
-            self.sigmoids_ = fit_sigmoids(peaks, labels, weights * (sizes > 0))
+            self.sigmoids_ = fit_sigmoids(finite_logits(peaks), labels, weights * (sizes > 0))
         return self
 
     def _embed(self, bags: list[Bag]) -> tuple[Embedding, Stack]:
@@ -180,48 +182,53 @@ class ActionRoleCRF(ClassifierMixin, BaseEstimator, Stateful):
             raise InputError("this model was fitted without roles")
         return slice(self.n_actions_) if kind == "action" else slice(self.n_actions_, None)
 
-    def _each_bag(self, bags: Bags, function: Callable[[Bag], np.ndarray]) -> list[np.ndarray]:
-        with one_thread():
-            return [function(self.embedding_.transform(bag, i)) for i, bag in enumerate(check_bags(bags))]
+    def _stacks(self, bags: Bags) -> Iterator[Stack]:
+        return self.embedding_.transform(check_bags(bags))
 
-    def _marginals(self, columns: slice, bag: Bag) -> np.ndarray:
-        axis = 1 if columns.start is not None else 2
+    def _marginals(self, stack: Stack, kind: Kind) -> np.ndarray:
+        axis = int(kind == "role")
         if self.one_vs_all:
-            return np.stack([p.joint(bag).sum(axis=axis)[:, 0] for p in self.potentials_[columns]], axis=1)
-        named = self.n_roles_ if axis == 1 else self.n_actions_
-        return self.potentials_[0].joint(bag).sum(axis=axis)[:, :named]
+            return np.hstack([p.marginals(stack)[axis][:, :1] for p in self.potentials_[self._columns(kind)]])
+        return self.potentials_[0].marginals(stack)[axis][:, : (self.n_actions_, self.n_roles_)[axis]]
 
-    def _summaries(self, bags: Bags, kind: Kind, summarise: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    def _joint(self, stack: Stack) -> np.ndarray:
+        if self.one_vs_all:
+            return np.hstack(
+                [p.joint(stack)[:, :1, : self.n_roles_] for p in self.potentials_[: self.n_actions_]]
+            )
+        return self.potentials_[0].joint(stack)[:, : self.n_actions_, : self.n_roles_]
+
+    @one_thread()
+    def _by_instance(self, bags: Bags, find: Callable[[Stack], np.ndarray]) -> list[np.ndarray]:
+        return [rows for stack in self._stacks(bags) for rows in np.split(find(stack), stack.offsets[1:-1])]
+
+    @one_thread()
+    def _by_bag(self, bags: Bags, kind: Kind, operation: np.ufunc) -> np.ndarray:
         columns = self._columns(kind)
-        rows = self._each_bag(bags, lambda bag: summarise(self._marginals(columns, bag)))
-        return np.reshape(rows, (len(rows), self.sigmoids_[:, columns].shape[1]))
+        found = [stack.reduce(operation, self._marginals(stack, kind)) for stack in self._stacks(bags)]
+        return np.vstack([self.sigmoids_[:0, columns], *found])
 
     def predict_instances(self, bags: Bags, kind: Kind = "action") -> list[np.ndarray]:
         """For each bag, instances x labels of probabilities.
 
         They rank instances and are not calibrated: name an instance by its best label, not by a threshold.
         """
-        return self._each_bag(bags, partial(self._marginals, self._columns(kind)))
+        self._columns(kind)
+        return self._by_instance(bags, partial(self._marginals, kind=kind))
 
     def predict_joint(self, bags: Bags) -> list[np.ndarray]:
         """For each bag, instances x actions x roles of probabilities. The remainder is background."""
         self._columns("role")
 
-        def joint(bag: Bag) -> np.ndarray:
-            if self.one_vs_all:
-                rows = [p.joint(bag)[:, 0, : self.n_roles_] for p in self.potentials_[: self.n_actions_]]
-                return np.stack(rows, axis=1)
-            return self.potentials_[0].joint(bag)[:, : self.n_actions_, : self.n_roles_]
-
-        return self._each_bag(bags, joint)
+        return self._by_instance(bags, self._joint)
 
     def expected_counts(self, bags: Bags, kind: Kind = "action") -> np.ndarray:
         """Bags x labels: the expected number of instances with the label, which is the paper's score."""
-        return self._summaries(bags, kind, lambda p: p.sum(axis=0))
+        return self._by_bag(bags, kind, np.add)
 
     def decision_function(self, bags: Bags, kind: Kind = "action") -> np.ndarray:
         """Bags x labels of log-odds, from each label's best instance. An empty bag scores lowest."""
-        peaks = self._summaries(bags, kind, peak_logits)
+        peaks = finite_logits(self._by_bag(bags, kind, np.maximum))
         slopes, offsets = self.sigmoids_[:, self._columns(kind)]
         return peaks * slopes + offsets
 
@@ -252,7 +259,7 @@ class ActionRoleCRF(ClassifierMixin, BaseEstimator, Stateful):
         self._columns("role")
         A, R = self.n_actions_, self.n_roles_
         tables = [potential.interaction for potential in self.potentials_]
-        if not self.interaction or not A:
+        if not self.interaction:
             return np.zeros((A, R))
         if not self.one_vs_all:
             return tables[0][:A, :R]
@@ -293,11 +300,7 @@ def _train(
     max_iter: int,
     tol: float,
     problem: tuple[np.ndarray, np.ndarray],
-) -> tuple[Potential, int, tuple[np.ndarray, np.ndarray]]:
-    """One model, its iterations, and the training bags' peak logits for its action and its role states."""
+) -> tuple[Potential, int, list[np.ndarray]]:
+    """One model, its iterations, and each training bag's highest probabilities of its states."""
     potential, n_iter = Objective(stack, *problem, weights, **settings).minimise(max_iter, tol)
-    joints = map(potential.joint, stack.bags())
-    actions, roles = zip(
-        *((peak_logits(p.sum(axis=2)), peak_logits(p.sum(axis=1))) for p in joints), strict=True
-    )
-    return potential, n_iter, (np.array(actions), np.array(roles))
+    return potential, n_iter, [stack.reduce(np.maximum, p) for p in potential.marginals(stack)]

@@ -7,7 +7,6 @@ from scipy.optimize import minimize
 
 from weaklabel import _kernels
 from weaklabel.crf.bags import Stack, aligned_zeros
-from weaklabel.crf.embedding import mean_squares
 from weaklabel.crf.potential import Potential
 
 # Just enough to keep the intercept of a label that never occurs finite.
@@ -59,13 +58,13 @@ class Objective:
         self.stack, self.total_weight = stack, weights @ np.diff(stack.offsets)
         A, R = actions.shape[1], roles.shape[1]
         self.additive = not interaction
-        self.role_features = stack.action if stack.role is None else stack.role
+        role_features = stack.action if stack.role is None else stack.role
         self.shapes = [
             (A, stack.action.shape[1]),
-            (R, self.role_features.shape[1] if R > 1 else 0),
+            (R, role_features.shape[1] if R > 1 else 0),
             (A + R,),
             (A, R),
-            (stack.global_.shape[1], A, R),
+            (A, R, stack.global_.shape[1]),
         ]
         self.ends = np.cumsum([math.prod(shape) for shape in self.shapes]).tolist()
         self.penalty = np.full(self.ends[-1], float(alpha))
@@ -80,7 +79,7 @@ class Objective:
 
     def __call__(self, vector: np.ndarray) -> tuple[float, np.ndarray]:
         stack, potential = self.stack, self.unpack(vector)
-        scores, pairs = potential.scores(stack.action, stack.role), potential.pairs(stack.global_)
+        scores, pairs = potential.scores(stack), potential.pairs(stack)
         pair_gradient = np.empty_like(pairs)
         loss = self.estep.run(scores, _additive(pairs) if self.additive else pairs, pair_gradient)
         if self.additive:
@@ -88,15 +87,17 @@ class Objective:
 
         flat = self.penalty * vector
         value = loss + 0.5 * float(flat @ vector)
-        gradient, n_actions = self.unpack(flat), len(potential.action)
-        gradient.action[:] += _backward(stack.action, scores[:, :n_actions])
-        if gradient.role.size:
-            gradient.role[:] += _backward(self.role_features, scores[:, n_actions:])
+        gradient = self.unpack(flat)
+        # The action weights, then the role weights, open the vector.
+        found = [
+            _backward(rows, scores[:, columns]).ravel() for rows, _, columns in potential.products(stack)
+        ]
+        flat[: self.ends[1]] += np.concatenate(found)
         table = pair_gradient.sum(axis=0)
         gradient.intercept[:] += np.r_[table.sum(axis=1), table.sum(axis=0)]
         gradient.interaction[:] += table
         if gradient.global_.size:
-            gradient.global_[:] += np.tensordot(stack.global_.T, pair_gradient, axes=1)
+            flat[self.ends[3] :] += _backward(stack.global_, pair_gradient.reshape(len(pairs), -1)).ravel()
         return value, flat
 
     def minimise(self, max_iter: int, tol: float) -> tuple[Potential, int]:
@@ -112,11 +113,11 @@ class Objective:
         return self.unpack(result.x * units), result.nit
 
     def _curvature(self) -> np.ndarray:
-        """A guess at the Hessian's diagonal. Intercepts' curvature dwarfs that of weights on faint features."""
+        """A guess at the Hessian's diagonal. An intercept's curvature dwarfs a faint feature's."""
         flat = np.ones_like(self.penalty)
         variance = self.unpack(flat)
-        variance.action[:] = mean_squares(self.stack.action)
+        action, role, variance.global_[:] = self.stack.variances
+        variance.action[:] = action
         if variance.role.size:
-            variance.role[:] = mean_squares(self.role_features)
-        variance.global_[:] = mean_squares(self.stack.global_)[:, None, None]
+            variance.role[:] = role
         return self.penalty + _INSTANCE_CURVATURE * self.total_weight * flat

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from weaklabel import _kernels
-from weaklabel.crf.bags import Bag, aligned_copy
+from weaklabel.crf.bags import Stack, aligned_copy
 
 
 class Potential(NamedTuple):
@@ -16,7 +16,7 @@ class Potential(NamedTuple):
         role: R x role features.
         intercept: A + R.
         interaction: A x R.
-        global_: Global features x A x R.
+        global_: A x R x global features.
     """
 
     action: np.ndarray
@@ -25,22 +25,38 @@ class Potential(NamedTuple):
     interaction: np.ndarray
     global_: np.ndarray
 
-    def scores(self, action: np.ndarray, role: np.ndarray | None) -> np.ndarray:
+    def products(self, stack: Stack) -> list[tuple[np.ndarray, np.ndarray, slice]]:
+        """The features, weights and columns of each product in `scores`. Shared features are read once."""
+        A, R = self.interaction.shape
+        if not self.role.size:
+            return [(stack.action, self.action, slice(A))]
+        if stack.role is None:
+            return [(stack.action, np.vstack([self.action, self.role]), slice(A + R))]
+        return [(stack.action, self.action, slice(A)), (stack.role, self.role, slice(A, None))]
+
+    def scores(self, stack: Stack) -> np.ndarray:
         """The terms that depend on the instance, as instances x (A + R)."""
-        n_actions = len(self.action)
-        scores = np.tile(self.intercept, (len(action), 1))
-        _kernels.products.forward(action, aligned_copy(self.action), scores[:, :n_actions])
-        if self.role.size:
-            features = action if role is None else role
-            _kernels.products.forward(features, aligned_copy(self.role), scores[:, n_actions:])
+        scores = np.empty((len(stack.action), len(self.intercept)))
+        scores[:] = self.intercept
+        for features, weights, columns in self.products(stack):
+            _kernels.products.forward(features, aligned_copy(weights), scores[:, columns])
         return scores
 
-    def pairs(self, global_: np.ndarray | None) -> np.ndarray:
-        """The terms that a bag's instances share: A x R for each row of `global_`, or once for all."""
-        if global_ is None or not global_.size:
+    def pairs(self, stack: Stack) -> np.ndarray:
+        """The terms that a bag's instances share: A x R for each bag or, without global features, for all."""
+        if not self.global_.size:
             return self.interaction[None]
-        return self.interaction + np.tensordot(np.atleast_2d(global_), self.global_, axes=1)
+        pairs = np.tile(self.interaction.ravel(), (len(stack.global_), 1))
+        weights = aligned_copy(self.global_.reshape(self.interaction.size, -1))
+        _kernels.products.forward(stack.global_, weights, pairs)
+        return pairs.reshape(-1, *self.interaction.shape)
 
-    def joint(self, bag: Bag) -> np.ndarray:
-        """Eq. 2 for an embedded bag: instances x A x R probabilities."""
-        return _kernels.estep.joint(self.scores(bag.action, bag.role), self.pairs(bag.global_)[0])
+    def joint(self, stack: Stack) -> np.ndarray:
+        """Eq. 2, as instances x A x R. No instance's rounding depends on the others."""
+        cells = _kernels.estep.probabilities(self.scores(stack), self.pairs(stack), stack.offsets, True)
+        return cells.reshape(len(cells), *self.interaction.shape)
+
+    def marginals(self, stack: Stack) -> list[np.ndarray]:
+        """The sums of `joint`: instances x A, and instances x R."""
+        sums = _kernels.estep.probabilities(self.scores(stack), self.pairs(stack), stack.offsets, False)
+        return np.hsplit(sums, [len(self.action)])

@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 from sklearn.utils import check_random_state
 
-from weaklabel.crf.bags import Bag, Bags, as_numbers, check_bags, check_labels
-from weaklabel.crf.embedding import FeatureMap, mean_squares
+from weaklabel.crf.bags import Bag, Bags, as_numbers, check_bags, check_labels, mean_squares
+from weaklabel.crf.embedding import FeatureMap
 from weaklabel.crf.model import ActionRoleCRF
 from weaklabel.errors import InputError
 from weaklabel.folds import assign_folds
@@ -37,8 +37,8 @@ class Selection(NamedTuple):
 def select_labels(
     crf: ActionRoleCRF,
     bags: Bags,
-    seed: ArrayLike,
-    pool: ArrayLike,
+    seed: ArrayLike | None,
+    pool: ArrayLike | None,
     *,
     role_seed: ArrayLike | None = None,
     role_pool: ArrayLike | None = None,
@@ -65,6 +65,8 @@ def select_labels(
         fractions: The share of the pool that each round keeps.
         pool_weight: The weight of a bag that has pool labels and no present label in the seed.
     """
+    if seed is None and pool is None:
+        raise InputError("self-paced training needs a seed or a pool")
     bags = check_bags(bags)
     actions, roles = _tables(seed, pool, len(bags), ""), _tables(role_seed, role_pool, len(bags), "role_")
     n_actions, (trusted, doubtful) = actions.shape[2], np.concatenate([actions, roles], axis=2)
@@ -104,7 +106,7 @@ def select_labels(
 
 
 def fit_self_paced(
-    crf: ActionRoleCRF, bags: Bags, seed: ArrayLike, pool: ArrayLike, **options: Any
+    crf: ActionRoleCRF, bags: Bags, seed: ArrayLike | None, pool: ArrayLike | None, **options: Any
 ) -> ActionRoleCRF:
     """Fit and return `crf`, on the labels that `select_labels` keeps. It needs no text to predict."""
     bags = check_bags(bags)
@@ -142,6 +144,8 @@ def _score_held_out(
     weights: np.ndarray,
     held_out: np.ndarray,
 ) -> np.ndarray:
+    if np.isnan(labels[~held_out]).all():
+        return np.full(labels[held_out].shape, np.nan)
     train, test = ([bags[i] for i in np.flatnonzero(rows)] for rows in (~held_out, held_out))
     actions, roles = np.split(labels[~held_out], [n_actions], axis=1)
     model = clone(scorer).fit(train, actions, roles, weights[~held_out])
