@@ -22,6 +22,10 @@ cdef struct Fit:
     float linear, square, offset, cross
 
 
+cdef struct Moments:
+    vfloat one, x, y, xx, yy, xy
+
+
 cdef struct Fits:
     # A frame's fits, at each level whose flow is computed.
     Plane levels[MAX_LEVELS]
@@ -48,43 +52,72 @@ cdef Fit make_fit() noexcept:
     return fit
 
 
+cdef inline inlined add_pair(const float* centre, int k, const float* taps, vfloat* total) noexcept nogil:
+    total[0] = total[0] + (vload_beside(centre, -k) + vload_beside(centre, k)) * vsplat(taps[k])
+
+
+cdef inline inlined apply_window(const float* centre, const float* taps, vfloat* total) noexcept nogil:
+    """Written out, because `vload_beside` needs constants."""
+    total[0] = vload(centre) * vsplat(taps[0])
+    add_pair(centre, 1, taps, total)
+    add_pair(centre, 2, taps, total)
+    add_pair(centre, 3, taps, total)
+    add_pair(centre, 4, taps, total)
+    add_pair(centre, 5, taps, total)
+
+
+cdef inline inlined add_moments(
+    const float* columns, Py_ssize_t stride, int k, const Fit* fit, Moments* m
+) noexcept nogil:
+    """Adds the columns k either side, given each column's moments of order 0, 1 and 2 in y."""
+    cdef vfloat before = vload_beside(columns, -k), after = vload_beside(columns, k)
+    m.one = m.one + (after + before) * vsplat(fit.taps[0][k])
+    m.x = m.x + (after - before) * vsplat(fit.taps[1][k])
+    m.xx = m.xx + (after + before) * vsplat(fit.taps[2][k])
+    before, after = vload_beside(columns + stride, -k), vload_beside(columns + stride, k)
+    m.y = m.y + (after + before) * vsplat(fit.taps[0][k])
+    m.xy = m.xy + (after - before) * vsplat(fit.taps[1][k])
+    before, after = vload_beside(columns + 2 * stride, -k), vload_beside(columns + 2 * stride, k)
+    m.yy = m.yy + (after + before) * vsplat(fit.taps[0][k])
+
+
 cdef void fit_row(const Plane* image, Py_ssize_t y, Fit fit, float* moments, float* terms) noexcept nogil:
     cdef const float* rows[2 * FIT_RADIUS + 1]
     cdef Py_ssize_t k, x = 0, stride = image.stride, width = image.width
-    cdef vfloat before, after, m00, m01, m02, m10, m20, m11
+    cdef vfloat before, after, centre = vsplat(fit.taps[0][0])
+    cdef Moments m
     for k in range(2 * FIT_RADIUS + 1):
         rows[k] = row_of(image, clamped(y + k - FIT_RADIUS, image.height))
     while x < width:
-        m00, m01, m02 = vload(rows[FIT_RADIUS] + x) * vsplat(fit.taps[0][0]), vsplat(0), vsplat(0)
+        m.one, m.y, m.yy = vload(rows[FIT_RADIUS] + x) * centre, vsplat(0), vsplat(0)
         for k in range(1, FIT_RADIUS + 1):
             before, after = vload(rows[FIT_RADIUS - k] + x), vload(rows[FIT_RADIUS + k] + x)
-            m00 = m00 + (after + before) * vsplat(fit.taps[0][k])
-            m01 = m01 + (after - before) * vsplat(fit.taps[1][k])
-            m02 = m02 + (after + before) * vsplat(fit.taps[2][k])
-        vstore(moments + x, m00)
-        vstore(moments + stride + x, m01)
-        vstore(moments + 2 * stride + x, m02)
+            m.one = m.one + (after + before) * vsplat(fit.taps[0][k])
+            m.y = m.y + (after - before) * vsplat(fit.taps[1][k])
+            m.yy = m.yy + (after + before) * vsplat(fit.taps[2][k])
+        vstore(moments + x, m.one)
+        vstore(moments + stride + x, m.y)
+        vstore(moments + 2 * stride + x, m.yy)
         x += LANES
     for k in range(3):
         pad_replicate(moments + k * stride, width, FIT_RADIUS)
     x = 0
     while x < width:
-        m00, m10, m20 = vload(moments + x) * vsplat(fit.taps[0][0]), vsplat(0), vsplat(0)
-        m01, m11 = vload(moments + stride + x) * vsplat(fit.taps[0][0]), vsplat(0)
-        for k in range(1, FIT_RADIUS + 1):
-            before, after = vload(moments + x - k), vload(moments + x + k)
-            m00 = m00 + (after + before) * vsplat(fit.taps[0][k])
-            m10 = m10 + (after - before) * vsplat(fit.taps[1][k])
-            m20 = m20 + (after + before) * vsplat(fit.taps[2][k])
-            before, after = vload(moments + stride + x - k), vload(moments + stride + x + k)
-            m01 = m01 + (after + before) * vsplat(fit.taps[0][k])
-            m11 = m11 + (after - before) * vsplat(fit.taps[1][k])
-        m02 = filtered(moments + 2 * stride + x, 1, fit.taps[0], FIT_RADIUS)
-        vstore(terms + x, m10 * vsplat(fit.linear))
-        vstore(terms + stride + x, m01 * vsplat(fit.linear))
-        vstore(terms + 2 * stride + x, m20 * vsplat(fit.square) + m00 * vsplat(fit.offset))
-        vstore(terms + 3 * stride + x, m02 * vsplat(fit.square) + m00 * vsplat(fit.offset))
-        vstore(terms + 4 * stride + x, m11 * vsplat(fit.cross))
+        m.one, m.y = vload(moments + x) * centre, vload(moments + stride + x) * centre
+        m.yy = vload(moments + 2 * stride + x) * centre
+        m.x = m.xx = m.xy = vsplat(0)
+        add_moments(moments + x, stride, 1, &fit, &m)
+        add_moments(moments + x, stride, 2, &fit, &m)
+        add_moments(moments + x, stride, 3, &fit, &m)
+        add_moments(moments + x, stride, 4, &fit, &m)
+        add_moments(moments + x, stride, 5, &fit, &m)
+        add_moments(moments + x, stride, 6, &fit, &m)
+        add_moments(moments + x, stride, 7, &fit, &m)
+        vstore(terms + x, m.x * vsplat(fit.linear))
+        vstore(terms + stride + x, m.y * vsplat(fit.linear))
+        vstore(terms + 2 * stride + x, m.xx * vsplat(fit.square) + m.one * vsplat(fit.offset))
+        vstore(terms + 3 * stride + x, m.yy * vsplat(fit.square) + m.one * vsplat(fit.offset))
+        vstore(terms + 4 * stride + x, m.xy * vsplat(fit.cross))
         x += LANES
 
 
@@ -185,6 +218,8 @@ cdef void equations_row(
         box = shifts + x // LANES * 4
         for k in range(TERMS):
             moved[k] = vsplat(0)
+            prefetch(own + (TERMS + k) * stride + x)
+            prefetch(other + ((box[3] + 1) * TERMS + k) * stride + x)
         if <Py_ssize_t>(box[0] + box[1] + 1) * (box[2] + box[3] + 1) <= MAX_SHIFTS:
             for shift_y in range(-box[2], box[3] + 1):
                 row_share = tent(v - vsplat(shift_y))
@@ -226,7 +261,7 @@ cdef void solve_band(
     cdef const float* rows[BAND + 2 * WINDOW_RADIUS]
     cdef vfloat column[BAND + 2 * WINDOW_RADIUS]
     cdef float taps[WINDOW_RADIUS + 1]
-    cdef vfloat total, pair, gxx, gxy, gyy, hx, hy, inverse
+    cdef vfloat total, both, gxx, gxy, gyy, hx, hy, inverse
     cdef Py_ssize_t i, k, x = 0, stride = size.stride, width = size.width
     cdef float* at
     for k in range(WINDOW_RADIUS + 1):
@@ -239,8 +274,8 @@ cdef void solve_band(
         for i in range(BAND):
             total = column[i + WINDOW_RADIUS] * vsplat(taps[0])
             for k in range(1, WINDOW_RADIUS + 1):
-                pair = column[i + WINDOW_RADIUS - k] + column[i + WINDOW_RADIUS + k]
-                total = total + pair * vsplat(taps[k])
+                both = column[i + WINDOW_RADIUS - k] + column[i + WINDOW_RADIUS + k]
+                total = total + both * vsplat(taps[k])
             vstore(sums + i * TERMS * stride + x, total)
         x += LANES
     for i in range(BAND * TERMS):
@@ -249,11 +284,11 @@ cdef void solve_band(
         x = 0
         while x < width:
             at = sums + i * TERMS * stride + x
-            gxx = filtered(at, 1, taps, WINDOW_RADIUS)
-            gxy = filtered(at + stride, 1, taps, WINDOW_RADIUS)
-            gyy = filtered(at + 2 * stride, 1, taps, WINDOW_RADIUS)
-            hx = filtered(at + 3 * stride, 1, taps, WINDOW_RADIUS)
-            hy = filtered(at + 4 * stride, 1, taps, WINDOW_RADIUS)
+            apply_window(at, taps, &gxx)
+            apply_window(at + stride, taps, &gxy)
+            apply_window(at + 2 * stride, taps, &gyy)
+            apply_window(at + 3 * stride, taps, &hx)
+            apply_window(at + 4 * stride, taps, &hy)
             inverse = vsplat(1) / (vmax(gxx * gyy - gxy * gxy, vsplat(0)) + vsplat(1e-3))
             vstore(flow + 2 * i * stride + x, tamed((gyy * hx - gxy * hy) * inverse))
             vstore(flow + (2 * i + 1) * stride + x, tamed((gxx * hy - gxy * hx) * inverse))

@@ -7,6 +7,9 @@
 cdef enum:
     HOG, HOF, MBH_X, MBH_Y, BLOCKS
 
+cdef enum:
+    ROWS_AHEAD = 4  # The history has long left the cache.
+
 cdef float STILL_FLOW = 0.4
 cdef float BIN_FLOOR = 0.05
 
@@ -18,60 +21,78 @@ cdef struct Patch:
     float* histograms  # The track's four blocks.
 
 
+cdef struct Columns:
+    # Where the vectors of a row that some patch covers begin.
+    int32_t* starts
+    Py_ssize_t count
+
+
+cdef struct Vote:
+    vfloat x, y, weight, angle
+
+
 cdef inline Py_ssize_t bins_of(int block) noexcept nogil:
     return 9 if block == HOF else 8
 
 
-cdef inline void add_votes(
-    vfloat x, vfloat y, vfloat weight, float* totals, Py_ssize_t stride
-) noexcept nogil:
-    cdef vfloat votes[8]
-    cdef Py_ssize_t k
-    octant_votes(x, y, weight, votes)
-    for k in range(8):
-        vstore(totals + k * stride, vload(totals + k * stride) + votes[k])
+# Binning takes two passes over a row's covered vectors: in one, the chain of dependent steps stalls the CPU.
+
+cdef inline inlined note_vote(vfloat x, vfloat y, vfloat weight, Vote* vote) noexcept nogil:
+    vote.x, vote.y, vote.weight, vote.angle = x, y, weight, octant_angle(x, y)
 
 
-cdef void add_gradient_row(
-    const ShortPlane* image, Level level, Py_ssize_t y, const int32_t* covered, float* totals
+cdef void note_gradients(
+    const ShortPlane* image, const Level* level, Py_ssize_t y, Columns columns, Vote* votes
 ) noexcept nogil:
     cdef const int16_t* row = image.data + y * level.stride
     cdef const int16_t* above = image.data + reflected(y - 1, level.height) * level.stride
     cdef const int16_t* below = image.data + reflected(y + 1, level.height) * level.stride
     cdef vfloat gx, gy, unit = vsplat(image.unit)
-    cdef Py_ssize_t x = 0
-    while x < level.width:
-        if covered[x // LANES]:
-            gx = vload_shorts(row + x + 1) - vload_shorts(row + x - 1)
-            gy = vload_shorts(below + x) - vload_shorts(above + x)
-            add_votes(gx, gy, magnitude(gx, gy) * unit, totals + x, level.stride)
-        x += LANES
+    cdef Py_ssize_t i, x, ahead = ROWS_AHEAD * level.stride
+    for i in range(columns.count):
+        x = columns.starts[i]
+        prefetch(row + x + ahead)
+        gx = vload_shorts(row + x + 1) - vload_shorts(row + x - 1)
+        gy = vload_shorts(below + x) - vload_shorts(above + x)
+        note_vote(gx, gy, magnitude(gx, gy) * unit, votes + i)
 
 
-cdef void add_flow_row(
-    const ShortPlane* flow, Level level, Py_ssize_t y, const int32_t* covered, float* totals
+cdef void note_flow(
+    const ShortPlane* flow, const Level* level, Py_ssize_t y, Columns columns, Vote* votes, float* stills
 ) noexcept nogil:
     cdef const int16_t* us = flow[0].data + y * level.stride
     cdef const int16_t* vs = flow[1].data + y * level.stride
-    cdef float* stills = totals + 8 * level.stride
     cdef vfloat u, v, speed, unit = vsplat(flow.unit), still = vsplat(STILL_FLOW)
     cdef vint moving
-    cdef Py_ssize_t x = 0
-    while x < level.width:
-        if covered[x // LANES]:
-            u, v = vload_shorts(us + x), vload_shorts(vs + x)
-            speed = magnitude(u, v) * unit
-            moving = vless(still, speed)
-            add_votes(u, v, vkeep(moving, speed), totals + x, level.stride)
-            vstore(stills + x, vload(stills + x) + vwhere(moving, vsplat(0), vsplat(1)))
-        x += LANES
+    cdef Py_ssize_t i, x, ahead = ROWS_AHEAD * level.stride
+    for i in range(columns.count):
+        x = columns.starts[i]
+        prefetch(us + x + ahead)
+        prefetch(vs + x + ahead)
+        u, v = vload_shorts(us + x), vload_shorts(vs + x)
+        speed = magnitude(u, v) * unit
+        moving = vless(still, speed)
+        note_vote(u, v, vkeep(moving, speed), votes + i)
+        vstore(stills + x, vload(stills + x) + vwhere(moving, vsplat(0), vsplat(1)))
+
+
+cdef void add_votes(const Vote* votes, Columns columns, float* totals, Py_ssize_t stride) noexcept nogil:
+    cdef vfloat shares[8]
+    cdef Py_ssize_t i, k
+    cdef float* at
+    cdef const Vote* vote
+    for i in range(columns.count):
+        vote, at = votes + i, totals + columns.starts[i]
+        octant_votes(vote.x, vote.y, vote.angle, vote.weight, shares)
+        for k in range(8):
+            vstore(at + k * stride, vload(at + k * stride) + shares[k])
 
 
 cdef inline vfloat first_lanes(Py_ssize_t count, vfloat v) noexcept nogil:
     return vkeep(vless(vcount_from(0), vsplat(count)), v)
 
 
-cdef inline void read_totals(
+cdef inline inlined read_totals(
     const float* totals, Py_ssize_t stride, Py_ssize_t width, Py_ssize_t bins, float* reading
 ) noexcept nogil:
     """Each bin's sum over `width` columns."""
@@ -100,7 +121,9 @@ cdef class Histograms:
     cdef Growing patches
     cdef Growing readings
     cdef int32_t* first_in_row
-    cdef int32_t* covered  # How many patches lie on each vector of each row.
+    cdef int32_t* covered
+    cdef Columns* columns
+    cdef Vote* votes
     cdef float* totals
     cdef float* histogram
 
@@ -111,6 +134,8 @@ cdef class Histograms:
         self.frame_weight = 1.0 / frames
         self.first_in_row = <int32_t*>pyramid.zeros((full.height + 1) * sizeof(int32_t))
         self.covered = <int32_t*>pyramid.zeros((full.height + 1) * (full.stride // LANES) * sizeof(int32_t))
+        self.columns = <Columns*>pyramid.zeros(full.height * sizeof(Columns))
+        self.votes = <Vote*>pyramid.floats(4 * full.stride)
         self.totals = pyramid.floats(9 * full.stride)
         self.histogram = pyramid.floats(9 * cells * cells)
 
@@ -155,7 +180,8 @@ cdef class Histograms:
         return 0
 
     cdef void locate(self, Level level) noexcept nogil:
-        cdef Py_ssize_t i, k, y, vectors = level.stride // LANES
+        """Fills `first_in_row`, and `columns` by way of a count of the patches on each vector."""
+        cdef Py_ssize_t i, k, y, count, depth, vectors = level.stride // LANES
         cdef Py_ssize_t side = self.patch_size // self.cells * self.cells
         cdef int32_t* covered = self.covered
         cdef Patch* patch
@@ -168,14 +194,20 @@ cdef class Histograms:
             for k in range(patch.left // LANES, (patch.left + side - 1) // LANES + 1):
                 covered[patch.top * vectors + k] += 1
                 covered[(patch.top + side) * vectors + k] -= 1
-        for y in range(1, level.height):
+        for y in range(level.height):
+            count = 0
             for k in range(vectors):
-                covered[y * vectors + k] += covered[(y - 1) * vectors + k]
+                depth = covered[k]
+                covered[vectors + k] += depth
+                covered[count] = k * LANES  # The row's counts are spent, so its list takes their place.
+                count += depth > 0
+            self.columns[y] = Columns(covered, count)
+            covered += vectors
 
     cdef void sweep(self, Level level, const ShortPlane* planes, int block) noexcept nogil:
         """Fills `readings`, indexed by patch, cell column, edge and bin."""
         cdef Py_ssize_t i, y, edge, column, cells = self.cells, bins = bins_of(block)
-        cdef Py_ssize_t side = self.patch_size // cells, vectors = level.stride // LANES
+        cdef Py_ssize_t side = self.patch_size // cells
         cdef const Patch* patches = <Patch*>self.patches.data
         cdef float* readings = <float*>self.readings.data
         cdef float* totals = self.totals
@@ -198,9 +230,10 @@ cdef class Histograms:
             if y == level.height:
                 break
             if block == HOF:
-                add_flow_row(image, level, y, self.covered + y * vectors, totals)
+                note_flow(image, &level, y, self.columns[y], self.votes, totals + 8 * level.stride)
             else:
-                add_gradient_row(image, level, y, self.covered + y * vectors, totals)
+                note_gradients(image, &level, y, self.columns[y], self.votes)
+            add_votes(self.votes, self.columns[y], totals, level.stride)
 
     cdef inline void normalize(self, const float* readings, Py_ssize_t bins, float* target) noexcept nogil:
         """Adds the square root of one frame's L1-normalised histogram to `target`."""

@@ -10,8 +10,13 @@ from simd cimport LANES, vabs, vfloat, vint, vless, vload, vmax, vmin, vsplat, v
 
 
 cdef extern from "pixels.h" nogil:
+    # The return type of a function that must be inlined for its vectors to stay in registers.
+    ctypedef void inlined "__attribute__((always_inline)) void"
+
+    void prefetch "__builtin_prefetch"(const void* address)
     vfloat vload_shorts(const int16_t* source)
     void vstore_shorts(int16_t* target, vfloat whole)
+    vfloat vload_beside(const float* centre, int k)
     vfloat vnearest(vfloat a)
     vfloat vkeep(vint mask, vfloat a)
     vfloat vcount_from(float first)
@@ -171,13 +176,15 @@ cdef inline vfloat octant_angle(vfloat x, vfloat y) noexcept nogil:
     return t * (vsplat(1.27216) + s * (vsplat(-0.40850) + s * (vsplat(0.18510) - s * vsplat(0.04876))))
 
 
-cdef inline void octant_votes(vfloat x, vfloat y, vfloat weight, vfloat* votes) noexcept nogil:
-    """Shares `weight` linearly between the two of eight bins nearest to the direction of (x, y).
+cdef inline inlined octant_votes(
+    vfloat x, vfloat y, vfloat angle, vfloat weight, vfloat* votes
+) noexcept nogil:
+    """Shares `weight` linearly between the two of eight bins nearest to (x, y), given its `octant_angle`.
 
-    votes[k] is the bin centred k * 45 degrees from +x towards +y. Unsigned bins are votes[k] + votes[k + 4].
+    votes[k] is the bin centred k * 45 degrees from +x towards +y.
     """
+    cdef vfloat diagonal = weight * vmin(angle, vsplat(1))
     cdef vint left = vless(x, vsplat(0)), up = vless(y, vsplat(0))
-    cdef vfloat diagonal = weight * vmin(octant_angle(x, y), vsplat(1))
     cdef vfloat vertical = vkeep(vless(vabs(x), vabs(y)), weight - diagonal)
     cdef vfloat horizontal = (weight - diagonal) - vertical
     cdef vfloat rising = vkeep(up, diagonal)

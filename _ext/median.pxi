@@ -1,11 +1,11 @@
 # A 5x5 median by merging networks (Batcher's odd-even merge). Two output rows share four input rows, so the
 # merge of those is done once; the compiler drops every comparison whose result is not needed.
 
-cdef inline void order(vfloat* v, int i, int j) noexcept nogil:
+cdef inline inlined order(vfloat* v, int i, int j) noexcept nogil:
     v[i], v[j] = vmin(v[i], v[j]), vmax(v[i], v[j])
 
 
-cdef inline void sort_five(const float* centre, vfloat* v) noexcept nogil:
+cdef inline inlined sort_five(const float* centre, vfloat* v) noexcept nogil:
     cdef int i
     for i in range(5):
         v[i] = vload(centre + i - 2)
@@ -20,7 +20,7 @@ cdef inline void sort_five(const float* centre, vfloat* v) noexcept nogil:
     order(v, 2, 3)
 
 
-cdef inline void interleave(const vfloat* even, const vfloat* odd, vfloat* merged, int n) noexcept nogil:
+cdef inline inlined interleave(const vfloat* even, const vfloat* odd, vfloat* merged, int n) noexcept nogil:
     """Finishes merging two sorted runs of `n`, given the merges of their even and of their odd items."""
     cdef int i
     merged[0] = even[0]
@@ -29,11 +29,11 @@ cdef inline void interleave(const vfloat* even, const vfloat* odd, vfloat* merge
     merged[2 * n - 1] = even[n] if n & 1 else odd[n - 1]
 
 
-cdef inline void merge_ones(const vfloat* a, const vfloat* b, vfloat* merged) noexcept nogil:
+cdef inline inlined merge_ones(const vfloat* a, const vfloat* b, vfloat* merged) noexcept nogil:
     merged[0], merged[1] = vmin(a[0], b[0]), vmax(a[0], b[0])
 
 
-cdef inline void merge_twos(const vfloat* a, const vfloat* b, int step, vfloat* merged) noexcept nogil:
+cdef inline inlined merge_twos(const vfloat* a, const vfloat* b, int step, vfloat* merged) noexcept nogil:
     cdef vfloat even[2]
     cdef vfloat odd[2]
     merge_ones(a, b, even)
@@ -41,7 +41,7 @@ cdef inline void merge_twos(const vfloat* a, const vfloat* b, int step, vfloat* 
     interleave(even, odd, merged, 2)
 
 
-cdef inline void merge_threes(const vfloat* a, const vfloat* b, int step, vfloat* merged) noexcept nogil:
+cdef inline inlined merge_threes(const vfloat* a, const vfloat* b, int step, vfloat* merged) noexcept nogil:
     cdef vfloat even[4]
     cdef vfloat odd[2]
     merge_twos(a, b, 2 * step, even)
@@ -49,7 +49,7 @@ cdef inline void merge_threes(const vfloat* a, const vfloat* b, int step, vfloat
     interleave(even, odd, merged, 3)
 
 
-cdef inline void merge_fives(const vfloat* a, const vfloat* b, int step, vfloat* merged) noexcept nogil:
+cdef inline inlined merge_fives(const vfloat* a, const vfloat* b, int step, vfloat* merged) noexcept nogil:
     cdef vfloat even[6]
     cdef vfloat odd[4]
     merge_threes(a, b, 2 * step, even)

@@ -59,6 +59,20 @@ static inline vfloat vpick_near(const float *from, const int32_t *index) {
 #endif
 }
 
+/* vload(centre + k), for a constant k within 8 either way and an aligned centre. With AVX-512 every such load
+   straddles two cache lines, so it is cheaper to shift the aligned neighbours, which many k share. */
+static inline __attribute__((always_inline)) vfloat vload_beside(const float *centre, int k) {
+#if defined(__AVX512F__)
+#define JOINED(low, by) (vfloat)_mm512_alignr_epi32((__m512i)vload(low + LANES), (__m512i)vload(low), by)
+#define EITHER_WAY(n) case n: return JOINED(centre, n); case -n: return JOINED(centre - LANES, LANES - n);
+    switch (k) {
+        EITHER_WAY(1) EITHER_WAY(2) EITHER_WAY(3) EITHER_WAY(4)
+        EITHER_WAY(5) EITHER_WAY(6) EITHER_WAY(7) EITHER_WAY(8)
+    }
+#endif
+    return vload(centre + k);
+}
+
 /* Reduces each of four vectors to one float. Together they cost little more than one alone. */
 #if defined(__AVX512F__)
 #define FOLD_QUARTERS(op, v) _mm_##op(_mm_##op(_mm512_castps512_ps128(v), _mm512_extractf32x4_ps(v, 1)), \

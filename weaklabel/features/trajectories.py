@@ -5,6 +5,7 @@ steps, and by histograms of the image gradient (HOG), the flow (HOF) and the gra
 components (MBH) in a tube around it.
 """
 
+import logging
 import math
 from dataclasses import dataclass
 from typing import Any
@@ -217,7 +218,7 @@ def dense_trajectories(source: Source, **settings: Any) -> Trajectories:
 
     Returns:
         10 columns of `info` and, by default, 426 of `descriptors`: shape, HOG, HOF, MBHx and MBHy.
-        A video in which nothing moves has no rows.
+        A video in which nothing moves has no rows, and logs a warning.
 
     Raises:
         InputError: The video is shorter than a track, or its frames are smaller than a patch.
@@ -228,6 +229,8 @@ def dense_trajectories(source: Source, **settings: Any) -> Trajectories:
         raise InputError(f"a trajectory spans {extractor.min_frames} frames, but the video has {n_frames}")
     found = LocalFeatures.join([*parts, extractor.finish()])
     extractor.set_time_shares(found.info, n_frames)
+    if not len(found):
+        logging.getLogger(__name__).warning("there are no trajectories: the video is too flat or too still")
     return found
 
 
