@@ -56,14 +56,20 @@ cdef inline inlined add_pair(const float* centre, int k, const float* taps, vflo
     total[0] = total[0] + (vload_beside(centre, -k) + vload_beside(centre, k)) * vsplat(taps[k])
 
 
-cdef inline inlined apply_window(const float* centre, const float* taps, vfloat* total) noexcept nogil:
+cdef inline inlined window_along(
+    const float* source, float* target, Py_ssize_t width, const float* taps
+) noexcept nogil:
     """Written out, because `vload_beside` needs constants."""
-    total[0] = vload(centre) * vsplat(taps[0])
-    add_pair(centre, 1, taps, total)
-    add_pair(centre, 2, taps, total)
-    add_pair(centre, 3, taps, total)
-    add_pair(centre, 4, taps, total)
-    add_pair(centre, 5, taps, total)
+    cdef vfloat total
+    cdef Py_ssize_t x
+    for x from 0 <= x < width by LANES:
+        total = vload(source + x) * vsplat(taps[0])
+        add_pair(source + x, 1, taps, &total)
+        add_pair(source + x, 2, taps, &total)
+        add_pair(source + x, 3, taps, &total)
+        add_pair(source + x, 4, taps, &total)
+        add_pair(source + x, 5, taps, &total)
+        vstore(target + x, total)
 
 
 cdef inline inlined add_moments(
@@ -128,13 +134,12 @@ cdef inline float border_weight(Py_ssize_t i, Py_ssize_t n) noexcept nogil:
 
 
 cdef inline vfloat lands_inside(
-    const Plane* plane, Py_ssize_t x, Py_ssize_t y, vfloat u, vfloat v
+    float width, float height, vfloat column, float y, vfloat u, vfloat v
 ) noexcept nogil:
     """1 for the pixels that (u, v) moves to where they can be interpolated; else 0."""
-    cdef vfloat column = vcount_from(x)
     cdef vfloat to_x = column + u, to_y = vsplat(y) + v
-    cdef vfloat inside = vkeep(vless(column, vsplat(plane.width)), vsplat(1))
-    cdef vfloat overshoot = vmax(to_x - vsplat(plane.width - 1), to_y - vsplat(plane.height - 1))
+    cdef vfloat inside = vkeep(vless(column, vsplat(width)), vsplat(1))
+    cdef vfloat overshoot = vmax(to_x - vsplat(width - 1), to_y - vsplat(height - 1))
     inside = vkeep(vless(overshoot, vsplat(0)), inside)
     return vwhere(vless(vmin(to_x, to_y), vsplat(0)), vsplat(0), inside)
 
@@ -185,23 +190,26 @@ cdef void equations_row(
     Flow is smooth, so a vector of pixels spans few whole-pixel shifts. Blending one plain load for each is
     far cheaper than gathering.
     """
-    cdef Py_ssize_t k, shift_x, shift_y, x = 0, stride = first.stride, width = first.width
+    cdef Py_ssize_t k, shift_x, shift_y, x = 0
+    cdef Py_ssize_t stride = first.stride, width = first.width, height = first.height
     cdef const float* own = row_of(first, y)
     cdef const float* other = row_of(second, y)
     cdef const float* at
     cdef float* insides = scratch
     cdef float* extremes = scratch + stride
     cdef int32_t* box
-    cdef float row_weight = border_weight(y, first.height)
+    cdef float row_weight = border_weight(y, height)
     cdef float lanes[TERMS * LANES]
     cdef vfloat moved[TERMS]
     cdef vfloat u, v, inside, weight, row_share, far = vsplat(-1e6), axx, ayy, axy, bx, by
+    cdef vfloat column = vcount_from(0), across, down, leftmost
     cdef vint valid
 
     # The shifts get a pass of their own, so that the branches below need not wait for them.
     while x < width:
         u, v = vload(flow + x), vload(flow + stride + x)
-        inside = lands_inside(first, x, y, u, v)
+        inside = lands_inside(width, height, column, y, u, v)
+        column = column + vsplat(LANES)
         vstore(insides + x, inside)
         valid = vless(vsplat(0), inside)
         vmax_four(
@@ -218,13 +226,12 @@ cdef void equations_row(
         box = shifts + x // LANES * 4
         for k in range(TERMS):
             moved[k] = vsplat(0)
-            prefetch(own + (TERMS + k) * stride + x)
-            prefetch(other + ((box[3] + 1) * TERMS + k) * stride + x)
         if <Py_ssize_t>(box[0] + box[1] + 1) * (box[2] + box[3] + 1) <= MAX_SHIFTS:
+            leftmost, down = u + vsplat(box[0]), v + vsplat(box[2])
             for shift_y in range(-box[2], box[3] + 1):
-                row_share = tent(v - vsplat(shift_y))
+                row_share, across, down = tent(down), leftmost, down - vsplat(1)
                 for shift_x in range(-box[0], box[1] + 1):
-                    weight = row_share * tent(u - vsplat(shift_x))
+                    weight, across = row_share * tent(across), across - vsplat(1)
                     at = other + shift_y * TERMS * stride + x + shift_x
                     for k in range(TERMS):
                         moved[k] = moved[k] + weight * vload(at + k * stride)
@@ -262,37 +269,34 @@ cdef void solve_band(
     cdef vfloat column[BAND + 2 * WINDOW_RADIUS]
     cdef float taps[WINDOW_RADIUS + 1]
     cdef vfloat total, both, gxx, gxy, gyy, hx, hy, inverse
-    cdef Py_ssize_t i, k, x = 0, stride = size.stride, width = size.width
-    cdef float* at
+    cdef Py_ssize_t i, k, x, term, stride = size.stride, width = size.width
+    cdef float* terms = sums + BAND * TERMS * stride
     for k in range(WINDOW_RADIUS + 1):
         taps[k] = window[k]
     for k in range(BAND + 2 * WINDOW_RADIUS):
         rows[k] = ring + clamped(y + k - WINDOW_RADIUS, size.height) % RING * TERMS * stride
-    while x < TERMS * stride:
-        for k in range(BAND + 2 * WINDOW_RADIUS):
-            column[k] = vload(rows[k] + x)
-        for i in range(BAND):
-            total = column[i + WINDOW_RADIUS] * vsplat(taps[0])
-            for k in range(1, WINDOW_RADIUS + 1):
-                both = column[i + WINDOW_RADIUS - k] + column[i + WINDOW_RADIUS + k]
-                total = total + both * vsplat(taps[k])
-            vstore(sums + i * TERMS * stride + x, total)
-        x += LANES
+    for term in range(TERMS):
+        for x from term * stride <= x < term * stride + width by LANES:
+            for k in range(BAND + 2 * WINDOW_RADIUS):
+                column[k] = vload(rows[k] + x)
+            for i in range(BAND):
+                total = column[i + WINDOW_RADIUS] * vsplat(taps[0])
+                for k in range(1, WINDOW_RADIUS + 1):
+                    both = column[i + WINDOW_RADIUS - k] + column[i + WINDOW_RADIUS + k]
+                    total = total + both * vsplat(taps[k])
+                vstore(sums + i * TERMS * stride + x, total)
     for i in range(BAND * TERMS):
         pad_replicate(sums + i * stride, width, WINDOW_RADIUS)
     for i in range(min(<Py_ssize_t>BAND, size.height - y)):
-        x = 0
-        while x < width:
-            at = sums + i * TERMS * stride + x
-            apply_window(at, taps, &gxx)
-            apply_window(at + stride, taps, &gxy)
-            apply_window(at + 2 * stride, taps, &gyy)
-            apply_window(at + 3 * stride, taps, &hx)
-            apply_window(at + 4 * stride, taps, &hy)
+        # Apart, the window and the solution each have short chains of dependent steps, which run faster.
+        for term in range(TERMS):
+            window_along(sums + (i * TERMS + term) * stride, terms + term * stride, width, taps)
+        for x from 0 <= x < width by LANES:
+            gxx, gxy, gyy = vload(terms + x), vload(terms + stride + x), vload(terms + 2 * stride + x)
+            hx, hy = vload(terms + 3 * stride + x), vload(terms + 4 * stride + x)
             inverse = vsplat(1) / (vmax(gxx * gyy - gxy * gxy, vsplat(0)) + vsplat(1e-3))
             vstore(flow + 2 * i * stride + x, tamed((gyy * hx - gxy * hy) * inverse))
             vstore(flow + (2 * i + 1) * stride + x, tamed((gxx * hy - gxy * hx) * inverse))
-            x += LANES
 
 
 @cython.final
@@ -327,7 +331,7 @@ cdef class Flow:
         gaussian_taps(self.window, WINDOW_RADIUS, SIGMA)
         self.frame = pyramid.plane(0, 1)
         self.whole = pyramid.plane(finest, 2).data
-        self.scratch = pyramid.floats(BAND * TERMS * full.stride + 2 * MAX_BLUR_RADIUS)
+        self.scratch = pyramid.floats((BAND + 1) * TERMS * full.stride + 2 * MAX_BLUR_RADIUS)
         self.shifts = <int32_t*>pyramid.zeros(full.stride * sizeof(int32_t))
         self.guess, self.band = pyramid.floats(2 * full.stride), pyramid.floats(2 * BAND * full.stride)
         for i in range(2):
@@ -372,26 +376,28 @@ cdef class Flow:
         """A row of the frame blurred and resized. Down the frame, the two steps are one filter."""
         cdef const float* rows[2 * MAX_BLUR_RADIUS + 2]
         cdef float weights[2 * MAX_BLUR_RADIUS + 2]
-        cdef Py_ssize_t k, x = 0, radius = self.blur_radii[level], width = self.frame.width
+        cdef Py_ssize_t i, k, x, radius = self.blur_radii[level], width = self.frame.width
         cdef Py_ssize_t top = self.shrink_y[level].index[y] - radius
         cdef Axis columns = self.shrink_x[level]
         cdef const float* taps = self.blurs[level]
         cdef float share = self.shrink_y[level].share[y]
         cdef float* blended = self.scratch + MAX_BLUR_RADIUS
         cdef float* blurred = self.guess
-        cdef vfloat total
+        cdef vfloat totals[4]
         weights[0] = 0
         for k in range(2 * radius + 1):
             weights[k] += (1 - share) * taps[max(k - radius, radius - k)]
             weights[k + 1] = share * taps[max(k - radius, radius - k)]
         for k in range(2 * radius + 2):
             rows[k] = row_of(&self.frame, reflected(top + k, self.frame.height))
-        while x < width:
-            total = vsplat(0)
+        for x from 0 <= x < width by 4 * LANES:
+            for i in range(4):
+                totals[i] = vsplat(0)
             for k in range(2 * radius + 2):
-                total = total + vload(rows[k] + x) * vsplat(weights[k])
-            vstore(blended + x, total)
-            x += LANES
+                for i in range(4):
+                    totals[i] = totals[i] + vload(rows[k] + x + i * LANES) * vsplat(weights[k])
+            for i in range(4):
+                vstore(blended + x + i * LANES, totals[i])
         pad_reflect(blended, width, radius)
         filter_along(blended, blurred if level else target, width, taps, radius)
         if level:

@@ -21,6 +21,7 @@ cdef extern from "pixels.h" nogil:
     vfloat vkeep(vint mask, vfloat a)
     vfloat vcount_from(float first)
     vfloat vpick(const float* source, const int32_t* index)
+    vfloat vpick_close(const float* source, const int32_t* index)
     vfloat vpick_near(const float* source, const int32_t* index)
     void vsum_four(float* target, vfloat a, vfloat b, vfloat c, vfloat d)
     void vmax_four(float* target, vfloat a, vfloat b, vfloat c, vfloat d)
@@ -135,7 +136,9 @@ cdef inline void resize_along(
     cdef Py_ssize_t x = 0
     cdef vfloat left, right
     while x < width:
-        if index[x + LANES - 1] - index[x] < 2 * LANES:
+        if index[x + LANES - 1] - index[x] < LANES:
+            left, right = vpick_close(source, index + x), vpick_close(source + 1, index + x)
+        elif index[x + LANES - 1] - index[x] < 2 * LANES:
             left, right = vpick_near(source, index + x), vpick_near(source + 1, index + x)
         else:
             left, right = vpick(source, index + x), vpick(source + 1, index + x)

@@ -43,6 +43,17 @@ static inline vfloat vpick(const float *from, const int32_t *index) {
     return v;
 }
 
+/* vpick for indices from index[0] to under index[0] + LANES; it reads that whole window. */
+static inline vfloat vpick_close(const float *from, const int32_t *index) {
+#if defined(__AVX512F__)
+    return _mm512_permutexvar_ps((__m512i)(*(const vint *)index - index[0]), vload(from + index[0]));
+#elif defined(__AVX2__)
+    return _mm256_permutevar8x32_ps(vload(from + index[0]), (__m256i)(*(const vint *)index - index[0]));
+#else
+    return vpick(from, index);
+#endif
+}
+
 /* vpick for indices from index[0] to under index[0] + 2 * LANES; it reads that whole window. */
 static inline vfloat vpick_near(const float *from, const int32_t *index) {
 #if defined(__AVX2__)
@@ -59,8 +70,8 @@ static inline vfloat vpick_near(const float *from, const int32_t *index) {
 #endif
 }
 
-/* vload(centre + k), for a constant k within 8 either way and an aligned centre. With AVX-512 every such load
-   straddles two cache lines, so it is cheaper to shift the aligned neighbours, which many k share. */
+/* vload(centre + k), for a constant k within 8 either way and an aligned centre. Wide loads that are not
+   aligned often straddle two cache lines, so it is cheaper to shift a few neighbours that many k share. */
 static inline __attribute__((always_inline)) vfloat vload_beside(const float *centre, int k) {
 #if defined(__AVX512F__)
 #define JOINED(low, by) (vfloat)_mm512_alignr_epi32((__m512i)vload(low + LANES), (__m512i)vload(low), by)
@@ -69,6 +80,10 @@ static inline __attribute__((always_inline)) vfloat vload_beside(const float *ce
         EITHER_WAY(1) EITHER_WAY(2) EITHER_WAY(3) EITHER_WAY(4)
         EITHER_WAY(5) EITHER_WAY(6) EITHER_WAY(7) EITHER_WAY(8)
     }
+#elif defined(__AVX2__)
+#define JOINED(by) case by: return (vfloat)_mm256_alignr_epi8((__m256i)vload(low + 4), (__m256i)vload(low), 4 * by);
+    const float *low = centre + (k & ~3);
+    switch (k & 3) { JOINED(1) JOINED(2) JOINED(3) }
 #endif
     return vload(centre + k);
 }

@@ -59,7 +59,8 @@ cdef class Pyramid:
         self.blocks = []
         self.count = len(sizes)
         for i, (width, height) in enumerate(sizes):
-            self.levels[i] = Level(width, height, padded(width) + 16, 2 ** (i / 2.0))
+            # An odd number of cache lines spreads a column's rows over the cache.
+            self.levels[i] = Level(width, height, (padded(width) + 16) | 16, 2 ** (i / 2.0))
 
     cdef void* zeros(self, Py_ssize_t size) except NULL:
         cdef uint8_t[::1] block = np.zeros(size + 2 * MARGIN * sizeof(float) + 64, np.uint8)
