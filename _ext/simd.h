@@ -20,8 +20,9 @@
 typedef float vfloat __attribute__((vector_size(4 * LANES), aligned(4)));
 typedef int32_t vint __attribute__((vector_size(4 * LANES), aligned(4)));
 
-static inline vfloat vload(const float *from) { vfloat v; memcpy(&v, from, sizeof v); return v; }
-static inline void vstore(float *to, vfloat v) { memcpy(to, &v, sizeof v); }
+/* Not memcpy: for AVX2, GCC 12 moves that as two halves through the stack, ten times slower. */
+static inline vfloat vload(const float *from) { return *(const vfloat *)from; }
+static inline void vstore(float *to, vfloat v) { *(vfloat *)to = v; }
 static inline vfloat vsplat(float x) { return x - (vfloat){0}; }
 static inline vint vless(vfloat a, vfloat b) { return a < b; }
 
@@ -50,11 +51,7 @@ static inline vfloat vsqrt(vfloat a) {
 }
 #endif
 
-static inline vfloat vload_counts(const int32_t *from) {
-    vint v;
-    memcpy(&v, from, sizeof v);
-    return __builtin_convertvector(v, vfloat);
-}
+static inline vfloat vload_counts(const int32_t *from) { return __builtin_convertvector(*(const vint *)from, vfloat); }
 
 /* vprefix: lane i becomes the sum of lanes 0 to i. vcount_upto: how many lanes of a are at most b's. */
 #if defined(__AVX512F__)
