@@ -28,10 +28,11 @@ _Loader.add_implicit_resolver("tag:yaml.org,2002:float", re.compile(r"^[-+]?\d+\
 
 @dataclass(frozen=True)
 class VideoConfig:
-    """The rate and size to which every video is brought."""
+    """The rate and size to which every video is brought, and whether dark frames are brightened."""
 
     frame_rate: float = 25.0
     short_side: int = 240
+    brighten: bool = True
 
     def __post_init__(self) -> None:
         if not (1 <= self.frame_rate <= 240 and 32 <= self.short_side <= 2160):

@@ -21,6 +21,7 @@ from weaklabel.pipeline.timeline import Passage
 from weaklabel.pipeline.watchdog import reading
 from weaklabel.state import Arrays, nest
 from weaklabel.video import Frame, read_video
+from weaklabel.video.exposure import brightened
 
 # A passage as stored: its end with the displayed width and height, and each channel's packed features.
 Packed = tuple[np.ndarray, dict[str, Arrays]]
@@ -109,9 +110,8 @@ class FeatureStore:
                 yield extent, {name: cutter.ready.popleft() for name, cutter in cutters.items()}
 
         sound = any(self.channels[name].needs_sound for name in names)
-        for part in reading(
-            read_video(video, frame_rate=rate, short_side=self._video.short_side, sound=sound)
-        ):
+        stream = reading(read_video(video, frame_rate=rate, short_side=self._video.short_side, sound=sound))
+        for part in brightened(stream) if self._video.brighten else stream:
             if isinstance(part, Frame):
                 duration, size = (part.index + 1) / rate, part.display_size
                 for name, scan in scans.items():

@@ -1,6 +1,6 @@
 """Decoded pictures and sound. A picture is converted only when, and as, somebody asks for it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import av
@@ -66,6 +66,7 @@ class Frame:
     size: Size
     _display: Display
     _picture: av.VideoFrame
+    _curve: np.ndarray | None = None
 
     @property
     def display_size(self) -> Size:
@@ -75,11 +76,20 @@ class Frame:
     @cached_property
     def gray(self) -> np.ndarray:
         """(height, width) uint8."""
-        return self._display.pixels(self._picture, self.size, "gray")
+        return self._toned(self._display.pixels(self._picture, self.size, "gray"))
 
     def rgb(self, short_side: int | None = None) -> np.ndarray:
         """(height, width, 3) uint8, made from the stored picture: at the displayed size by default."""
-        return self._display.pixels(self._picture, self._display.scaled(short_side), "rgb24")
+        return self._toned(self._display.pixels(self._picture, self._display.scaled(short_side), "rgb24"))
+
+    def toned(self, curve: np.ndarray) -> "Frame":
+        """This frame with each of its 256 levels replaced by the curve's."""
+        frame = replace(self, _curve=curve)
+        frame.gray = curve.take(self.gray)  # Saves scaling the picture again.
+        return frame
+
+    def _toned(self, pixels: np.ndarray) -> np.ndarray:
+        return pixels if self._curve is None else self._curve.take(pixels)
 
 
 @dataclass(frozen=True)
