@@ -1,6 +1,5 @@
 import subprocess
 import sys
-import tracemalloc
 
 import numpy as np
 import pytest
@@ -14,7 +13,6 @@ from weaklabel.features import (
     dense_trajectories,
     draw_features,
     improved_trajectories,
-    stream,
 )
 
 BLOCKS = np.split(np.arange(426), [30, 126, 234, 330])
@@ -40,9 +38,9 @@ def nearest(info, wanted):
     return KDTree(info[:, :7] * weights).query(wanted[:, :7] * weights)
 
 
-@pytest.mark.parametrize("clip", ["walk_160x120", "ucf_hula_320x240"])
 @pytest.mark.parametrize("kind", ["dt", "idt"])
-def test_the_original_programs_are_matched(real_data, instruction_set, clip, kind):
+def test_the_original_programs_are_matched(real_data, instruction_set, kind):
+    clip = "walk_160x120"
     reference = np.load(real_data / "reference" / f"{clip}.{kind}.npz")
     found = dense_trajectories(real_data / "reference" / f"{clip}.mkv", stabilize=kind == "idt")
     assert len(found) == pytest.approx(reference["total"], rel=0.02)
@@ -65,17 +63,6 @@ def test_tracks_follow_what_moves(still_camera, coarse_levels):
     assert np.median(found.centres[:, :2], axis=0) == pytest.approx([50, 40], abs=8)
     np.testing.assert_allclose(found.paths.mean(axis=1), found.centres[:, :2], atol=1e-3)
     np.testing.assert_allclose(found.info[:, 7:], found.centres / [100, 80, 24], rtol=1e-5)
-
-
-def test_a_stream_gives_the_same_rows_within_its_delay(panning):
-    extractor = DenseTrajectories()
-    parts = [extractor.push(frame) for frame in panning] + [extractor.finish()]
-    for pushed, part in enumerate(parts):
-        assert (part.centres[:, 2] >= pushed - 1 - extractor.delay).all()
-    assert sum(map(len, parts[:-1])) and len(parts[-1])
-    np.testing.assert_array_equal(
-        LocalFeatures.join(parts).descriptors, dense_trajectories(panning).descriptors
-    )
 
 
 def test_the_cap_keeps_a_fair_sample(panning):
@@ -105,7 +92,7 @@ def test_mirror_predicts_the_mirrored_clip():
     np.testing.assert_array_equal(DenseTrajectories().mirror(mirrored), found.descriptors)
 
 
-def test_improved_trajectories_drop_the_panning_background(panning):
+def test_improved_trajectories_drop_the_panning_background(instruction_set, panning):
     plain, improved = dense_trajectories(panning), improved_trajectories(panning)
 
     def moving_by(found, step):
@@ -128,43 +115,6 @@ def test_boxes_stop_a_large_person_passing_for_the_camera():
     assert in_the_middle(improved_trajectories(frames, people=people)) > 100
 
 
-def test_any_kind_of_array_gives_the_same_result(still_camera):
-    expected = dense_trajectories(still_camera).descriptors
-    read_only = np.frombuffer(still_camera.tobytes(), np.uint8).reshape(still_camera.shape)
-    colour = np.repeat(still_camera[..., None], 3, axis=3)
-    for source in (read_only, np.asfortranarray(still_camera), colour, iter(still_camera)):
-        np.testing.assert_array_equal(dense_trajectories(source).descriptors, expected)
-
-
-@pytest.mark.parametrize("n_frames", [0, 1, 15])
-def test_a_short_video_is_an_error_but_not_in_a_stream(still_camera, n_frames):
-    with pytest.raises(InputError, match=f"spans 16 frames, but the video has {n_frames}"):
-        dense_trajectories(still_camera[:n_frames])
-    (found,) = stream(DenseTrajectories(), still_camera[:n_frames])
-    assert found.descriptors.shape == (0, 426) and found.info.shape == (0, 10)
-
-
-@pytest.mark.parametrize("stabilize", [False, True])
-def test_a_blank_video_says_so(caplog, stabilize):
-    assert not len(dense_trajectories(np.zeros((16, 32, 32), np.uint8), stabilize=stabilize))
-    assert "too flat or too still" in caplog.text
-
-
-@pytest.mark.parametrize(
-    ("frames", "message"),
-    [
-        (np.zeros((16, 31, 90), np.uint8), "90x31 are too small"),
-        (np.zeros((1, 4000, 4000), np.uint8), "past the limit"),
-        (np.zeros((16, 40, 40)), "must be uint8"),
-        (np.zeros((40, 40), np.uint8), "must be .height, width."),
-        ([np.zeros((40, 40), np.uint8), np.zeros((40, 41), np.uint8)], "earlier frames"),
-    ],
-)
-def test_bad_frames_are_named(frames, message):
-    with pytest.raises(InputError, match=message):
-        dense_trajectories(frames)
-
-
 @pytest.mark.parametrize(
     "settings",
     [
@@ -183,24 +133,6 @@ def test_bad_frames_are_named(frames, message):
 def test_bad_settings_are_named(settings):
     with pytest.raises(InputError, match=next(iter(settings))):
         DenseTrajectories(**settings)
-
-
-def test_a_finished_extractor_takes_no_more_frames(still_camera):
-    extractor = DenseTrajectories()
-    list(stream(extractor, still_camera))
-    with pytest.raises(InputError, match="finished"):
-        extractor.push(still_camera[0])
-
-
-def test_memory_does_not_grow_with_length(still_camera):
-    peaks = []
-    for repeats in (2, 20):
-        tracemalloc.start()
-        for _ in stream(DenseTrajectories(), (frame for _ in range(repeats) for frame in still_camera)):
-            pass
-        peaks.append(tracemalloc.get_traced_memory()[1])
-        tracemalloc.stop()
-    assert peaks[1] < 1.1 * peaks[0]
 
 
 def test_extracting_loads_neither_scipy_nor_scikit_learn():

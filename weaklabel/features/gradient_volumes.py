@@ -38,7 +38,7 @@ def face_normals(solid: str, full_orientation: bool) -> np.ndarray:
 
 
 class Hog3d(VolumeExtractor):
-    """HOG3D descriptors of one video, a frame at a time. docs/hog3d.md gives the layout.
+    """HOG3D descriptors of one video, a frame at a time. docs/descriptors.md gives the layout.
 
     Boxes lie on a grid, unless one of `points`, `cuboids` and `tracks` places them. Boxes that leave the
     video, or are all but flat, are dropped.
@@ -147,19 +147,6 @@ class Hog3d(VolumeExtractor):
     def delay(self) -> int:
         """Half the longest box."""
         return math.ceil(self._longest / 2)
-
-    def mirror(self, descriptors: np.ndarray) -> np.ndarray:
-        """The descriptors of the same boxes in the left-right mirrored video, with x differences reversed."""
-        geometry = self._geometry
-        if len(self._normals):
-            cosines = (self._normals * [-1, 1, 1]) @ self._normals.T
-            bins = (cosines if self._signed else np.abs(cosines)).argmax(axis=1)
-        else:
-            grid = np.arange(geometry.n_bins).reshape(-1, ELEVATIONS)
-            # Unsigned, a mirrored gradient is folded back, which reverses time too.
-            bins = grid[-np.arange(len(grid)), :: 1 if self._signed else -1].ravel()
-        order = np.arange(self.blocks["hog3d"]).reshape(geometry.xy_cells, -1, geometry.n_bins)
-        return descriptors[..., order[::-1, :, bins].ravel()]
 
     @property
     def min_frames(self) -> int:

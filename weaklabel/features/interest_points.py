@@ -17,9 +17,7 @@ from weaklabel.features.volumes import VolumeExtractor, quota, sample_rows
 SPATIAL_VARIANCES, TEMPORAL_VARIANCES = np.array([4, 8]), np.array([2, 4])
 # In frames, for each temporal variance: the radii of the kernel's filters before and after the products.
 BLUR_RADII, WINDOW_RADII = np.array([4, 6]), np.array([6, 8])
-CELLS = (3, 3, 2)
 WIDTHS = {"hog": 72, "hof": 90}
-MIRRORED_BINS = {"hog": [0, 3, 2, 1], "hof": [0, 2, 1, 4, 3]}
 POINT_TYPE = 5
 MAX_LEVELS = 8
 # The columns of the kernel's points. X and Y count pixels of their level.
@@ -27,7 +25,7 @@ LEVEL, SPATIAL, TEMPORAL, X, Y, FRAME = range(6)
 
 
 class InterestPoints(VolumeExtractor):
-    """Interest points of one video, with their descriptors, a frame at a time. docs/stip.md gives the layout.
+    """Described interest points of one video, a frame at a time. docs/descriptors.md gives the layout.
 
     Args:
         detector: "harris3d", or "dense" for patches that overlap by half.
@@ -90,14 +88,6 @@ class InterestPoints(VolumeExtractor):
     def delay(self) -> int:
         """The reach of the longest temporal filters, or of the longest patch."""
         return int(self._lags.max())
-
-    def mirror(self, descriptors: np.ndarray) -> np.ndarray:
-        """The descriptors of the same patches in the left-right mirrored video."""
-        order: list[int] = []
-        for name, width in self._blocks.items():
-            columns = len(order) + np.arange(width).reshape(*CELLS, -1)
-            order += columns[::-1, :, :, MIRRORED_BINS[name]].ravel().tolist()
-        return descriptors[..., order]
 
     @property
     def min_frames(self) -> int:
@@ -177,7 +167,7 @@ class InterestPoints(VolumeExtractor):
                 self._schedule(points)
 
     def _push(self, gray: np.ndarray) -> LocalFeatures:
-        self._last = gray
+        self._last: np.ndarray = gray.copy()
         found = self._space.push(gray, self._detects)
         if self._dense:
             self._schedule_grid()

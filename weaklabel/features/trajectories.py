@@ -37,7 +37,7 @@ class Trajectories(LocalFeatures):
 
 
 class DenseTrajectories:
-    """Dense trajectories of one video, a frame at a time. docs/trajectories.md gives the layout.
+    """Dense trajectories of one video, a frame at a time. docs/descriptors.md gives the layout.
 
     The defaults match the original program.
 

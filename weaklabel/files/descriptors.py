@@ -4,11 +4,11 @@ import shutil
 import sys
 import tempfile
 import zipfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, Protocol
 
 import numpy as np
 
@@ -21,7 +21,10 @@ from weaklabel.files.text import STANDARD_OUTPUT, FilePath
 VALUES_AT_ONCE = 1 << 16
 MAX_DECIMALS = 8
 
-Writer = Callable[[np.ndarray, np.ndarray], None]
+
+class Writer(Protocol):
+    def __call__(self, info: np.ndarray, descriptors: np.ndarray, heading: str = "") -> None:
+        """Append rows. Text gets the `heading` before them."""
 
 
 @dataclass(frozen=True)
@@ -73,7 +76,8 @@ def _text_writer(path: FilePath, layout: TextLayout) -> Iterator[Writer]:
         raise InputError(f"a column can have at most {MAX_DECIMALS} decimals")
     step = VALUES_AT_ONCE // len(decimals) + 1
 
-    def write(info: np.ndarray, descriptors: np.ndarray) -> None:
+    def write(info: np.ndarray, descriptors: np.ndarray, heading: str = "") -> None:
+        file.write(heading.encode(errors="surrogateescape"))
         for start in range(0, len(info), step):
             rows = np.hstack(
                 [info[start : start + step], descriptors[start : start + step]], dtype=np.float32
@@ -86,7 +90,7 @@ def _text_writer(path: FilePath, layout: TextLayout) -> Iterator[Writer]:
             )
 
     with _byte_stream(path) as file:
-        file.write(layout.preamble.encode(errors="surrogateescape"))
+        file.write(layout.preamble.encode())
         yield write
 
 
@@ -95,8 +99,8 @@ def _array_writer(path: FilePath) -> Iterator[Writer]:
     """An array's header states its length, so the rows wait beside the output until that is known."""
     shapes = {"info": (0, 0), "descriptors": (0, 0)}
 
-    def write(*arrays: np.ndarray) -> None:
-        for name, array in zip(shapes, arrays, strict=True):
+    def write(info: np.ndarray, descriptors: np.ndarray, heading: str = "") -> None:
+        for name, array in zip(shapes, (info, descriptors), strict=True):
             spools[name].write(np.ascontiguousarray(array, "<f4").data)
             shapes[name] = (shapes[name][0] + len(array), array.shape[1])
 

@@ -1,41 +1,44 @@
 """`weaklabel extract EXTRACTOR VIDEO`: a stand-in for each original program.
 
-Each extractor is a module here with `add_arguments(parser)` and `plan(arguments)`, which returns a `Plan`.
+Each extractor is a module here with `add_arguments(parser)` and `plans(arguments)`: a `Plan` a video.
 """
 
 import argparse
 import logging
-from collections.abc import Iterator
-from contextlib import ExitStack
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from importlib import import_module
 from itertools import islice
 from pathlib import Path
 
-from PIL import Image
 from tqdm import tqdm
 
-from weaklabel.cli.common import refuse_to_overwrite
+from weaklabel.cli.common import refuse_to_overwrite, status
 from weaklabel.cli.extract.plan import Plan
-from weaklabel.errors import InputError
+from weaklabel.errors import InputError, VideoError
 from weaklabel.features.base import stream
 from weaklabel.features.drawing import FeatureSheet, spread_frames
 from weaklabel.files.atomic import check_writable, replacing
-from weaklabel.files.descriptors import descriptor_writer
+from weaklabel.files.descriptors import Writer, descriptor_writer
 from weaklabel.files.text import STANDARD_OUTPUT
 from weaklabel.video import Frame, read_frames
 
 EXTRACTORS = {
     "trajectories": "dense trajectories, as DenseTrack writes them",
     "improved-trajectories": "trajectories without the camera's motion, as DenseTrackStab writes them",
+    "hog3d": "histograms of space-time gradients, as Kläser's extractFeatures writes them",
+    "stip": "space-time interest points with HOG/HOF, as Laptev's stipdet writes them",
 }
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp")
+
+logger = logging.getLogger(__name__)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     extractors = parser.add_subparsers(metavar="EXTRACTOR", required=True)
     for name, summary in EXTRACTORS.items():
         command = extractors.add_parser(name, help=summary, description=f"Extract {summary}.")
-        command.add_argument("video", metavar="VIDEO")
         command.add_argument(
             "-o", "--output", metavar="FILE", help=".npz, .txt, or - for standard output (the default)"
         )
@@ -44,54 +47,30 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         )
         module = import_module(f"{__name__}.{name.replace('-', '_')}")
         module.add_arguments(command)
-        command.set_defaults(plan=module.plan)
+        command.set_defaults(plans=module.plans)
 
 
-def _frames(video: str, plan: Plan) -> Iterator[Frame]:
+def _frames(plan: Plan) -> Iterator[Frame]:
     stop = None if plan.last_frame is None else plan.last_frame + 1
-    return islice(read_frames(video), plan.first_frame, stop)
+    return islice(read_frames(plan.video), plan.first_frame, stop)
 
 
-def _count_frames(video: str, plan: Plan) -> int:
+def _count_frames(plan: Plan) -> int:
     """The layouts give times as shares of the length, which only decoding can tell."""
-    count = sum(1 for _ in _frames(video, plan))
+    count = sum(1 for _ in _frames(plan))
     if count < plan.extractor.min_frames:
         whole = not plan.first_frame and plan.last_frame is None
         has = "the video has" if whole else "the chosen range has"
         raise InputError(
-            f"{video}: these features need {plan.extractor.min_frames} frames, but {has} {count}"
+            f"{plan.video}: these features need {plan.extractor.min_frames} frames, but {has} {count}"
         )
     return count
 
 
-def _check_picture(path: str) -> None:
-    if Path(path).suffix.lower() not in PICTURE_SUFFIXES:
-        raise InputError(f"cannot draw to {path}: end its name with one of {', '.join(PICTURE_SUFFIXES)}")
-    check_writable(path)
-
-
-def _save(picture: Image.Image, path: str) -> None:
-    with replacing(path) as scratch:
-        picture.save(scratch)
-
-
-def run(arguments: argparse.Namespace) -> int:
-    plan: Plan = arguments.plan(arguments)
-    video, picture = arguments.video, arguments.draw
-    output = arguments.output or (None if picture else STANDARD_OUTPUT)
-    for path in filter(None, (output, picture)):
-        refuse_to_overwrite(path, [video])
-    if picture:
-        _check_picture(picture)
-    total = 0
-    with ExitStack() as stack:
-        write = stack.enter_context(descriptor_writer(output, plan.layout)) if output else None
-        n_frames = _count_frames(video, plan)
-        sheet = FeatureSheet(spread_frames(plan.first_frame, plan.first_frame + n_frames - 1))
-        quiet = True if output == STANDARD_OUTPUT else None
-        frames = stack.enter_context(
-            tqdm(_frames(video, plan), total=n_frames, unit="frame", leave=False, disable=quiet)
-        )
+def _extract(plan: Plan, write: Writer | None, picture: str | None, quiet: bool) -> None:
+    n_frames, total, heading = _count_frames(plan), 0, plan.heading
+    sheet = FeatureSheet(spread_frames(plan.first_frame, plan.first_frame + n_frames - 1))
+    with tqdm(_frames(plan), total=n_frames, unit="frame", leave=False, disable=quiet or None) as frames:
         for found in stream(plan.extractor, (frame.gray for frame in frames)):
             total += len(found)
             if picture:
@@ -99,9 +78,45 @@ def run(arguments: argparse.Namespace) -> int:
             if write:
                 plan.extractor.set_time_shares(found.info, n_frames)
                 found.info[:, list(plan.frame_columns)] += plan.first_frame
-                write(found.info, found.descriptors)
+                write(found.info[:, : plan.n_columns], found.descriptors, heading)
+                heading = ""
     if picture:
-        _save(sheet.draw(video), picture)
+        with replacing(picture) as scratch:
+            sheet.draw(plan.video).save(scratch)
     if not total:
-        logging.getLogger(__name__).warning("%s has no features: it is too flat or too still", video)
-    return 0
+        logger.warning("%s has no features: it is too flat or too still", plan.video)
+
+
+def _check_outputs(plans: Sequence[Plan], output: str | None, picture: str | None) -> None:
+    for path in filter(None, (output, picture)):
+        refuse_to_overwrite(path, [name for plan in plans for name in (plan.video, *plan.inputs)])
+    if len(plans) > 1 and (picture or Path(output or "").suffix.lower() == ".npz"):
+        raise InputError("only text can hold several videos; a .npz file or a picture takes one")
+    if picture:
+        if Path(picture).suffix.lower() not in PICTURE_SUFFIXES:
+            suffixes = ", ".join(PICTURE_SUFFIXES)
+            raise InputError(f"cannot draw to {picture}: end its name with one of {suffixes}")
+        check_writable(picture)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    plans: deque[Plan] = deque(arguments.plans(arguments))
+    output = arguments.output or (None if arguments.draw else STANDARD_OUTPUT)
+    _check_outputs(plans, output, arguments.draw)
+    n_videos, done, failures = len(plans), 0, {}
+    with descriptor_writer(output, plans[0].layout) if output else nullcontext() as write:
+        # A plan leaves the queue so that its extractor's memory is freed.
+        while plans:
+            plan = plans.popleft()
+            try:
+                _extract(plan, write, arguments.draw, quiet=output == STANDARD_OUTPUT)
+            except (InputError, VideoError) as error:
+                if n_videos == 1:
+                    raise
+                logger.warning("skipped %s: %s", plan.video, str(error).removeprefix(f"{plan.video}: "))
+                failures[plan.video] = str(error)
+            else:
+                done += 1
+        if not done:
+            raise InputError("none of the listed videos could be used")
+    return status(failures)

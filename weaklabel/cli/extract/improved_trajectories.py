@@ -1,8 +1,8 @@
 """The flags of DenseTrackStab, whose text is DenseTrack's."""
 
 import argparse
+from dataclasses import replace
 
-from weaklabel.cli.common import refuse_to_overwrite
 from weaklabel.cli.extract import trajectories
 from weaklabel.cli.extract.plan import Plan
 from weaklabel.files.people import LAYOUT, read_people
@@ -15,11 +15,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def plan(arguments: argparse.Namespace) -> Plan:
-    if arguments.output:
-        refuse_to_overwrite(arguments.output, [arguments.people])
+def plans(arguments: argparse.Namespace) -> list[Plan]:
     people = read_people(arguments.people) if arguments.people else {}
     first = arguments.first_frame
-    return trajectories.plan(
-        arguments, {frame - first: boxes for frame, boxes in people.items() if frame >= first}
-    )
+    in_range = {frame - first: boxes for frame, boxes in people.items() if frame >= first}
+    return [replace(trajectories.plan(arguments, in_range), inputs=[arguments.people])]
