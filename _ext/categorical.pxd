@@ -48,14 +48,27 @@ cdef inline Py_ssize_t pick_lane(vfloat lane_sums, float u) noexcept nogil:
     return vcount_upto(prefix, vsplat(u * vlast(prefix))) & (LANES - 1)
 
 
+cdef inline void pick_in_lanes(
+    const float* running, Py_ssize_t width, Py_ssize_t n, Py_ssize_t* lanes, const float* u
+) noexcept nogil:
+    """Turn each of `n` lanes into an index in that lane, by bisections that step together so that none waits.
+
+    `running` has a row for each, whose item k is the sum of weights k, k - LANES, k - 2 LANES, ...
+    """
+    cdef float targets[UNIFORMS]
+    cdef size_t half, rows = <size_t>width // LANES
+    cdef Py_ssize_t j
+    for j in range(n):
+        targets[j] = u[j] * running[(j + 1) * width - LANES + lanes[j]]
+    while rows > 1:
+        half = rows // 2
+        for j in range(n):
+            lanes[j] += half * LANES * (running[j * width + lanes[j] + (half - 1) * LANES] <= targets[j])
+        rows -= half
+
+
 cdef inline Py_ssize_t pick_in_lane(
     const float* running, Py_ssize_t width, Py_ssize_t lane, float u
 ) noexcept nogil:
-    """An index in `lane`, by bisection; `running[k]` is the sum of weights k, k - LANES, k - 2 LANES, ..."""
-    cdef float target = u * running[width - LANES + lane]
-    cdef size_t half, rows = <size_t>width // LANES
-    while rows > 1:
-        half = rows // 2
-        lane += half * LANES * (running[lane + (half - 1) * LANES] <= target)
-        rows -= half
+    pick_in_lanes(running, width, 1, &lane, &u)
     return lane

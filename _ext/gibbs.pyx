@@ -16,7 +16,7 @@ Rows of topics or tags are padded with zeros to a multiple of 16. A topic whose 
 """
 
 cimport cython
-from categorical cimport UNIFORMS, Random, pick_in_lane, pick_lane, refill, seed_random
+from categorical cimport UNIFORMS, Random, pick_in_lane, pick_in_lanes, pick_lane, refill, seed_random
 from libc.math cimport pow
 from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t, uint16_t, uint64_t
 from simd cimport LANES, vexp_clamped, vfloat, vlane_product, vload, vload_counts, vmax, vsplat, vstore
@@ -32,6 +32,8 @@ cdef enum:
     STREAMS = UNIFORMS // 4
     # There are too many streams for the CPU to fetch ahead by itself.
     AHEAD = 32
+    # Counts in a cache line.
+    LINE = 16
 
 cdef struct Stream:
     Py_ssize_t slot
@@ -281,14 +283,21 @@ cdef inline vfloat accumulate(
     """Each lane's running sums of the conditional's weights; returns the last."""
     cdef const int32_t* document = stream.document
     cdef const float* prior = stream.prior
-    cdef vfloat factor, sums = vsplat(0)
-    cdef Py_ssize_t k
-    for k from 0 <= k < width by LANES:
+    cdef vfloat factor, line, sums = vsplat(0)
+    cdef Py_ssize_t first, i, k
+    for first from 0 <= first < width by LINE:
         if width > 32:
-            prefetch(upcoming + k)
-        factor = (vload_counts(document + k) + vload(prior + k)) * vload(reciprocals + k)
-        sums += factor * (vload_counts(word + k) + vsplat(beta))
-        vstore(running + k, sums)
+            prefetch(upcoming + first)
+        # Summing a line apart shortens the chain of additions that wait for each other.
+        for i in range(LINE // LANES):
+            k = first + i * LANES
+            factor = (vload_counts(document + k) + vload(prior + k)) * vload(reciprocals + k)
+            if i == 0:
+                line = factor * (vload_counts(word + k) + vsplat(beta))
+            else:
+                line += factor * (vload_counts(word + k) + vsplat(beta))
+            vstore(running + k, sums + line)
+        sums += line
     return sums
 
 
@@ -334,8 +343,7 @@ cdef inline void run_rounds(
             accumulate(running + j * width, batch[j], rows[j], upcoming, reciprocals, width, beta)
         for j in range(n):
             drawn[j] = pick_lane(vload(running + (j + 1) * width - LANES), u[j])
-        for j in range(n):
-            drawn[j] = pick_in_lane(running + j * width, width, drawn[j], u[STREAMS + j])
+        pick_in_lanes(running, width, n, drawn, u + STREAMS)
         for j in range(n):
             stream = batch[j]
             old, new = topics[stream.token], drawn[j]
