@@ -21,7 +21,7 @@ def test_l1_selects_the_planted_actions_and_roles(model):
     names = [f"count {i}" for i in range(59)]
     for drivers, planted in zip(model.drivers(names).values(), TRAIN.planted, strict=True):
         assert {name for name, _ in drivers[:3]} == {names[i] for i in np.flatnonzero(planted)}
-    assert (model.count_weights_[~TRAIN.planted] == 0).mean() > 0.97
+    assert (model.count_weights_[~TRAIN.planted] == 0).mean() > 0.9
 
 
 def test_channels_and_counts_each_work_alone_and_are_better_together(model):

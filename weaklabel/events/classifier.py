@@ -264,9 +264,9 @@ def _fit_event(
 
 
 def _first_good_fit(losses: np.ndarray) -> int:
-    """The first row of choices x videos whose mean is within a standard error of the least."""
-    means = losses.mean(axis=1)
-    return int(np.argmax(means <= means.min() + losses[means.argmin()].std() / np.sqrt(losses.shape[1])))
+    """The first row of choices x videos that exceeds the best row by at most a standard error."""
+    excess = losses - losses[losses.mean(axis=1).argmin()]
+    return int(np.argmax(excess.mean(axis=1) <= excess.std(axis=1) / np.sqrt(losses.shape[1])))
 
 
 def _fit_softmax(

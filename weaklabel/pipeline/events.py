@@ -20,15 +20,20 @@ def _channels(bags: Sequence[VideoBag]) -> dict[str, np.ndarray]:
     return means | {name: np.array([bag.whole[name] for bag in bags]) for name in bags[0].whole}
 
 
-def _counts(findings: Sequence[Findings]) -> np.ndarray:
-    return np.array([each.instances.sum(axis=0) for each in findings])
-
-
 class EventModel(Stateful):
-    """Gives each video one event, or none."""
+    """Gives each video one event, or none.
 
-    def __init__(self) -> None:
+    Args:
+        counted: Describe each action and role by its expected count, as the paper does. Otherwise only its
+            likeliest instance counts, so that a long video does not seem to hold more of everything.
+    """
+
+    def __init__(self, counted: bool = False) -> None:
         self.classifier = EventClassifier()
+        self._pooling = np.add if counted else np.maximum
+
+    def _counts(self, findings: Sequence[Findings]) -> np.ndarray:
+        return np.array([self._pooling.reduce(each.instances, axis=0, initial=0) for each in findings])
 
     def fit(
         self,
@@ -41,10 +46,10 @@ class EventModel(Stateful):
         """Learn from out-of-fold findings; return the out-of-fold probabilities."""
         events = [int(row.argmax()) if row.any() else None for row in labels]
         self.classifier.set_params(random_state=run.seed, n_jobs=run.n_jobs)
-        return self.classifier.fit(_channels(bags), events, _counts(held_out), groups).held_out_proba_
+        return self.classifier.fit(_channels(bags), events, self._counts(held_out), groups).held_out_proba_
 
     def probabilities(self, bag: VideoBag, findings: Findings) -> np.ndarray:
-        return self.classifier.predict_proba(_channels([bag]), _counts([findings]))[0]
+        return self.classifier.predict_proba(_channels([bag]), self._counts([findings]))[0]
 
     def to_arrays(self) -> Arrays:
         return self.classifier.to_arrays()

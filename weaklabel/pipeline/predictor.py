@@ -32,7 +32,7 @@ class Predictor(Stateful):
         self._make_learner = partial(config.learner.build, config.channels)
         self.learner: Learner = self._make_learner()
         self.calibration = Calibration()
-        self.events = EventModel()
+        self.events = EventModel(counted=config.learner.to_dict().get("score") == "count")
 
     def fit(self, bags: Sequence[VideoBag], targets: Targets, groups: np.ndarray | None, run: Run) -> Self:
         if groups is None:
