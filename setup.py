@@ -15,6 +15,8 @@ if platform.machine() in ("x86_64", "AMD64"):
     AVX2 = ["-mavx2", "-mfma"]
     AVX512 = ["-mavx512f", "-mavx512dq", "-mavx512bw", "-mavx512vl", "-mprefer-vector-width=512"]
     INSTRUCTION_SETS |= {"avx2": AVX2, "avx512": AVX2 + AVX512}
+if only := os.environ.get("WEAKLABEL_BUILD_ONLY"):
+    INSTRUCTION_SETS = {only: INSTRUCTION_SETS[only]}
 
 DIRECTIVES = {
     "language_level": 3,

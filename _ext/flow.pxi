@@ -26,11 +26,6 @@ cdef struct Moments:
     vfloat one, x, y, xx, yy, xy
 
 
-cdef struct Fits:
-    # A frame's fits, at each level whose flow is computed.
-    Plane levels[MAX_LEVELS]
-
-
 cdef struct Iteration:
     float* ring  # The latest RING rows of normal equations.
     Py_ssize_t rows_made
@@ -306,6 +301,8 @@ cdef class Flow:
     cdef Pyramid pyramid
     cdef Py_ssize_t finest
     cdef Plane levels[MAX_LEVELS]
+    cdef Plane fits[MAX_LEVELS]  # Of the remembered frame.
+    cdef float* new_fit  # Of the next frame, a level at a time.
     cdef Plane frame
     cdef Fit fit
     cdef float window[WINDOW_RADIUS + 1]
@@ -330,6 +327,7 @@ cdef class Flow:
         self.pyramid, self.finest, self.fit = pyramid, finest, make_fit()
         gaussian_taps(self.window, WINDOW_RADIUS, SIGMA)
         self.frame = pyramid.plane(0, 1)
+        self.new_fit = pyramid.plane(finest, TERMS).data
         self.whole = pyramid.plane(finest, 2).data
         self.scratch = pyramid.floats((BAND + 1) * TERMS * full.stride + 2 * MAX_BLUR_RADIUS)
         self.shifts = <int32_t*>pyramid.zeros(full.stride * sizeof(int32_t))
@@ -339,6 +337,8 @@ cdef class Flow:
         for i in range(pyramid.count):
             level = &pyramid.levels[i]
             self.levels[i] = pyramid.plane(i, 2)
+            if i >= finest:
+                self.fits[i] = pyramid.plane(i, TERMS)
             self.shrink_x[i] = pyramid.axis(level.width, full.width)
             self.shrink_y[i] = pyramid.axis(level.height, full.height)
             if i + 1 < pyramid.count:
@@ -353,24 +353,41 @@ cdef class Flow:
             for x in range(level.width):
                 self.column_weights[i][x] = border_weight(x, level.width)
 
-    cdef Fits new_fits(self) except *:
-        cdef Fits fits
+    cdef void remember(self, const uint8_t* gray) noexcept nogil:
+        """Makes this the frame that the flow starts from."""
+        cdef Py_ssize_t i
+        self.load(gray)
         for i in range(self.finest, self.pyramid.count):
-            fits.levels[i] = self.pyramid.plane(i, TERMS)
-        return fits
+            self.expand(i, &self.fits[i])
 
-    cdef void expand(self, const uint8_t* gray, const Fits* fits) noexcept nogil:
-        cdef Plane image
+    cdef void estimate(self, const uint8_t* gray, bint remember) noexcept nogil:
+        """The flow from the remembered frame to this one, which then takes its place if `remember`."""
+        cdef Plane fit
         cdef Py_ssize_t i, y
+        self.load(gray)
+        for i in range(self.pyramid.count - 1, self.finest - 1, -1):
+            fit = self.fits[i]
+            fit.data = self.new_fit
+            self.expand(i, &fit)
+            self.refine(i, &self.fits[i], &fit)
+            if remember:
+                memcpy(self.fits[i].data, fit.data, fit.height * TERMS * fit.stride * sizeof(float))
+        for i in range(self.finest - 1, -1, -1):
+            for y in range(self.levels[i].height):
+                self.enlarge_row(i, y, row_of(&self.levels[i], y))
+
+    cdef void load(self, const uint8_t* gray) noexcept nogil:
+        cdef Py_ssize_t y
         for y in range(self.frame.height):
             widen(gray + y * self.frame.width, row_of(&self.frame, y), self.frame.width, 1)
-        for i in range(self.finest, self.pyramid.count):
-            image = fits.levels[i]
-            image.data, image.channels = self.whole, 1
-            for y in range(image.height):
-                self.shrink_row(i, y, row_of(&image, y))
-            for y in range(image.height):
-                fit_row(&image, y, self.fit, self.scratch, row_of(&fits.levels[i], y))
+
+    cdef void expand(self, Py_ssize_t level, const Plane* fit) noexcept nogil:
+        cdef Plane image = Plane(self.whole, fit.width, fit.height, 1, fit.stride)
+        cdef Py_ssize_t y
+        for y in range(image.height):
+            self.shrink_row(level, y, row_of(&image, y))
+        for y in range(image.height):
+            fit_row(&image, y, self.fit, self.scratch, row_of(fit, y))
 
     cdef void shrink_row(self, Py_ssize_t level, Py_ssize_t y, float* target) noexcept nogil:
         """A row of the frame blurred and resized. Down the frame, the two steps are one filter."""
@@ -402,14 +419,6 @@ cdef class Flow:
         filter_along(blended, blurred if level else target, width, taps, radius)
         if level:
             resize_along(blurred, target, self.levels[level].width, columns.index, columns.share)
-
-    cdef void estimate(self, const Fits* first, const Fits* second) noexcept nogil:
-        cdef Py_ssize_t i, y
-        for i in range(self.pyramid.count - 1, self.finest - 1, -1):
-            self.refine(i, &first.levels[i], &second.levels[i])
-        for i in range(self.finest - 1, -1, -1):
-            for y in range(self.levels[i].height):
-                self.enlarge_row(i, y, row_of(&self.levels[i], y))
 
     cdef void enlarge_row(self, Py_ssize_t level, Py_ssize_t y, float* target) noexcept nogil:
         """A row of the next coarser level's flow, at this level's size."""

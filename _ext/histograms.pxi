@@ -44,11 +44,11 @@ cdef inline inlined note_vote(vfloat x, vfloat y, vfloat weight, Vote* vote) noe
 cdef void note_gradients(
     const ShortPlane* image, const Level* level, Py_ssize_t y, Columns columns, Vote* votes
 ) noexcept nogil:
-    cdef const int16_t* row = image.data + y * level.stride
-    cdef const int16_t* above = image.data + reflected(y - 1, level.height) * level.stride
-    cdef const int16_t* below = image.data + reflected(y + 1, level.height) * level.stride
+    cdef const int16_t* row = image.data + y * image.stride
+    cdef const int16_t* above = image.data + reflected(y - 1, level.height) * image.stride
+    cdef const int16_t* below = image.data + reflected(y + 1, level.height) * image.stride
     cdef vfloat gx, gy, unit = vsplat(image.unit)
-    cdef Py_ssize_t i, x, ahead = ROWS_AHEAD * level.stride
+    cdef Py_ssize_t i, x, ahead = ROWS_AHEAD * image.stride
     for i in range(columns.count):
         x = columns.starts[i]
         prefetch(row + x + ahead)
@@ -60,11 +60,11 @@ cdef void note_gradients(
 cdef void note_flow(
     const ShortPlane* flow, const Level* level, Py_ssize_t y, Columns columns, Vote* votes, float* stills
 ) noexcept nogil:
-    cdef const int16_t* us = flow[0].data + y * level.stride
-    cdef const int16_t* vs = flow[1].data + y * level.stride
+    cdef const int16_t* us = flow[0].data + y * flow.stride
+    cdef const int16_t* vs = flow[1].data + y * flow.stride
     cdef vfloat u, v, speed, unit = vsplat(flow.unit), still = vsplat(STILL_FLOW)
     cdef vint moving
-    cdef Py_ssize_t i, x, ahead = ROWS_AHEAD * level.stride
+    cdef Py_ssize_t i, x, ahead = ROWS_AHEAD * flow.stride
     for i in range(columns.count):
         x = columns.starts[i]
         prefetch(us + x + ahead)

@@ -1,4 +1,5 @@
 # The latest frames and their flow at every level, in 16 bits, kept until it is known which patches matter.
+# A frame's smaller levels are quick to make again, so all frames share one set of grey planes.
 
 cdef enum:
     GRAY, FLOW_X, FLOW_Y, KINDS
@@ -38,6 +39,7 @@ cdef float peak_flow(const Plane* flow) noexcept nogil:
 cdef class History:
     cdef Pyramid pyramid
     cdef Py_ssize_t depth
+    cdef uint8_t* grays  # One frame more than there is flow.
     cdef ShortPlane* planes
     cdef Axis shrink_x[MAX_LEVELS]
     cdef Axis shrink_y[MAX_LEVELS]
@@ -46,28 +48,39 @@ cdef class History:
 
     def __init__(self, Pyramid pyramid, Py_ssize_t depth):
         cdef Level* level
+        cdef ShortPlane gray
         cdef Py_ssize_t i, frame, kind
         self.pyramid, self.depth = pyramid, depth
         self.planes = <ShortPlane*>pyramid.zeros(depth * pyramid.count * KINDS * sizeof(ShortPlane))
+        self.grays = <uint8_t*>pyramid.zeros((depth + 1) * pyramid.levels[0].height * pyramid.levels[0].width)
         self.blended = pyramid.floats(pyramid.levels[0].stride)
         self.resized = pyramid.floats(pyramid.levels[0].stride)
         for i in range(pyramid.count):
             level = &pyramid.levels[i]
+            gray = self.new_plane(level.height, level.stride)
             for frame in range(depth):
-                for kind in range(KINDS):
-                    self.at(frame, i)[kind] = ShortPlane(
-                        <int16_t*>pyramid.zeros(level.height * level.stride * sizeof(int16_t)), 1
-                    )
+                self.at(frame, i)[<int>GRAY] = gray
+                # Flow is most of the memory, so its rows have only their two reflected ends to spare.
+                for kind in range(FLOW_X, KINDS):
+                    self.at(frame, i)[kind] = self.new_plane(level.height, level.width + 2)
             if i:
                 self.shrink_x[i] = pyramid.axis(level.width, (level - 1).width)
                 self.shrink_y[i] = pyramid.axis(level.height, (level - 1).height)
+
+    cdef ShortPlane new_plane(self, Py_ssize_t height, Py_ssize_t stride) except *:
+        return ShortPlane(<int16_t*>self.pyramid.zeros(height * stride * sizeof(int16_t)), stride, 1)
 
     cdef inline ShortPlane* at(self, Py_ssize_t frame, Py_ssize_t level) noexcept nogil:
         return self.planes + (frame % self.depth * self.pyramid.count + level) * KINDS
 
     cdef void store_gray(self, Py_ssize_t frame, const uint8_t* gray) noexcept nogil:
-        """Each level is resized from the one before, and rounded to whole grey values."""
+        cdef Py_ssize_t size = self.pyramid.levels[0].height * self.pyramid.levels[0].width
+        memcpy(self.grays + frame % (self.depth + 1) * size, gray, size)
+
+    cdef void load_gray(self, Py_ssize_t frame, Py_ssize_t n_levels) noexcept nogil:
+        """Fills the grey planes. Each is resized from the one before, and rounded to whole grey values."""
         cdef Level level = self.pyramid.levels[0]
+        cdef const uint8_t* gray = self.grays + frame % (self.depth + 1) * level.height * level.width
         cdef int16_t* row
         cdef Py_ssize_t i, x, y
         for y in range(level.height):
@@ -75,7 +88,7 @@ cdef class History:
             for x in range(level.width):
                 row[x] = gray[y * level.width + x]
             reflect_ends(row, level.width)
-        for i in range(1, self.pyramid.count):
+        for i in range(1, n_levels):
             self.shrink(i, self.at(frame, i - 1)[<int>GRAY].data, self.at(frame, i)[<int>GRAY].data)
 
     cdef void shrink(self, Py_ssize_t i, const int16_t* source, int16_t* target) noexcept nogil:
@@ -112,7 +125,7 @@ cdef class History:
         for y in range(flow.height):
             for channel in range(2):
                 source = row_of(flow, y) + channel * flow.stride
-                target = planes[channel].data + y * flow.stride
+                target = planes[channel].data + y * planes.stride
                 x = 0
                 while x < width:
                     vstore_shorts(target + x, vnearest(vmin(vmax(vload(source + x) * gain, -limit), limit)))

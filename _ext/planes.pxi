@@ -15,6 +15,7 @@ cdef struct Plane:
 cdef struct ShortPlane:
     # One channel in fixed point: a stored 1 stands for `unit`.
     int16_t* data
+    Py_ssize_t stride
     float unit
 
 
@@ -40,10 +41,10 @@ cdef inline float* row_of(const Plane* plane, Py_ssize_t y) noexcept nogil:
 cdef int reserve(Growing* items, Py_ssize_t count, Py_ssize_t item_size) except -1 nogil:
     cdef void* data
     if count > items.capacity:
-        data = realloc(items.data, (count + count // 4) * item_size + MARGIN * sizeof(float))
+        data = realloc(items.data, (count + count // 8) * item_size + MARGIN * sizeof(float))
         if data == NULL:
             raise MemoryError
-        items.data, items.capacity = data, count + count // 4
+        items.data, items.capacity = data, count + count // 8
     return 0
 
 

@@ -4,17 +4,27 @@ cdef enum:
     # A track's summary. Positions and lengths are in pixels of the full frame.
     LEVEL, MEAN_X, MEAN_Y, SPREAD_X, SPREAD_Y, PATH_LENGTH, MOTION_X, MOTION_Y, SUMMARY
 
+cdef enum:
+    AGES = 128
+
 
 cdef struct Point:
     float x, y
     float step_x, step_y  # The step that led here, without the camera's part if that is being removed.
-    int32_t parent  # Its index among the previous frame's points.
-    int32_t age
+    uint32_t link  # Its age, plus AGES times its index among the previous frame's points.
 
 
 cdef struct Ending:
     Py_ssize_t level, index
     float summary[<int>SUMMARY]
+
+
+cdef inline Py_ssize_t age(const Point* point) noexcept nogil:
+    return point.link % <uint32_t>AGES
+
+
+cdef inline Py_ssize_t parent(const Point* point) noexcept nogil:
+    return point.link // <uint32_t>AGES
 
 
 cdef inline Py_ssize_t nearest(float x) noexcept nogil:
@@ -134,11 +144,11 @@ cdef class Tracks:
         cdef const float* step
         cdef float x, y, width = flow.width, height = flow.height
         for i in range(before.count):
-            if old[i].age < self.length:
+            if age(old + i) < self.length:
                 step = flow_at(flow, &old[i])
                 x, y = old[i].x + step[0], old[i].y + step[flow.stride]
                 if 0 < x < width and 0 < y < height:
-                    moved[count] = Point(x, y, step[0], step[flow.stride], i, old[i].age + 1)
+                    moved[count] = Point(x, y, step[0], step[flow.stride], i * AGES + age(old + i) + 1)
                     count += 1
         after.count = count
         return 0
@@ -149,7 +159,7 @@ cdef class Tracks:
         cdef const float* step
         cdef Py_ssize_t i
         for i in range(self.at(frame, level).count):
-            step = flow_at(flow, &old[points[i].parent])
+            step = flow_at(flow, &old[parent(points + i)])
             points[i].step_x, points[i].step_y = step[0], step[flow.stride]
 
     cdef int seed(self, Py_ssize_t frame, Py_ssize_t level, const int16_t* gray) except -1 nogil:
@@ -162,19 +172,22 @@ cdef class Tracks:
         cdef uint8_t* occupied = self.occupied
         cdef const int32_t* cell_of = self.cell_of
         cdef const float* strengths
-        reserve(live, count + rows * columns, sizeof(Point))
         cdef Point* points = <Point*>live.data
         cdef float threshold = 0.001 * corner_strengths(gray, size, spacing, self.scratch, self.strengths)
         memset(occupied, 0, (rows + 1) * (columns + 1))
         for i in range(count):
-            if points[i].age < self.length:
+            if age(points + i) < self.length:
                 occupied[cell_of[<int>points[i].y] * (columns + 1) + cell_of[<int>points[i].x]] = 1
         for y in range(rows):
+            reserve(live, count + columns, sizeof(Point))
+            points = <Point*>live.data
             strengths = self.strengths + y * size.stride + spacing // 2
             for x in range(columns):
                 # Written always and kept sometimes, since a branch here cannot be predicted.
-                points[count] = Point(x * spacing + spacing // 2, y * spacing + spacing // 2, 0, 0, 0, 0)
+                points[count] = Point(x * spacing + spacing // 2, y * spacing + spacing // 2, 0, 0, 0)
                 count += (strengths[x * spacing] > threshold) & (occupied[y * (columns + 1) + x] == 0)
+        if count > UINT32_MAX // <uint32_t>AGES:
+            raise MemoryError("too many tracks; raise the stride")
         live.count = count
         return 0
 
@@ -183,7 +196,7 @@ cdef class Tracks:
         cdef Py_ssize_t k, slot = frame % (self.length + 1)
         for k in range(self.length, -1, -1):
             self.path[k] = (<Point*>self.frames[slot * MAX_LEVELS + level].data)[index]
-            index = self.path[k].parent
+            index = parent(self.path + k)
             slot = slot - 1 if slot else self.length
         return self.path
 
@@ -196,7 +209,7 @@ cdef class Tracks:
         for level in range(self.pyramid.count):
             live = self.at(frame, level)
             for i in range(live.count):
-                if (<Point*>live.data)[i].age < self.length:
+                if age(<Point*>live.data + i) < self.length:
                     break
                 reserve(&self.endings, self.endings.count + 1, sizeof(Ending))
                 ending = <Ending*>self.endings.data + self.endings.count

@@ -21,7 +21,7 @@ def kernel_flows(frames, sizes, finest=0):
     flows = []
     for frame in frames:
         tracker.push(frame)
-        flows.append([tracker.latest_flow(level).swapaxes(0, 1) for level in range(len(sizes))])
+        flows.append([tracker.latest_flow(level).swapaxes(0, 1).copy() for level in range(len(sizes))])
     return list(zip(*flows[1:], strict=True))
 
 

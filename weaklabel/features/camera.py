@@ -41,10 +41,9 @@ class Steadier:
         self._cv2 = extras.require("cv2", extra="opencv")
         self._people = _checked_boxes(people)
 
-    def steady(self, before: np.ndarray, after: np.ndarray, flow: np.ndarray, frame: int) -> np.ndarray:
-        """`after` as the camera of `before`, which is frame number `frame`, would have seen it."""
+    def steady(self, before: np.ndarray, after: np.ndarray, homography: np.ndarray) -> np.ndarray:
+        """`after` as the camera of `before` would have seen it."""
         cv2 = self._cv2
-        homography = self._homography(before, flow, frame)
         size, flags = after.shape[::-1], cv2.WARP_INVERSE_MAP
         steadied = cv2.warpPerspective(after, homography, size, flags=flags | cv2.INTER_LINEAR)
         # What the warp takes from near or past the border is unknown, so it is shown as not having moved.
@@ -53,24 +52,23 @@ class Steadier:
         known = cv2.warpPerspective(interior, homography, size, flags=flags | cv2.INTER_NEAREST)
         return cv2.copyTo(steadied, known, before.copy())
 
-    def _homography(self, before: np.ndarray, flow: np.ndarray, frame: int) -> np.ndarray:
+    def homography(self, strengths: np.ndarray, flow: np.ndarray, frame: int) -> np.ndarray:
+        """The camera's motion out of frame number `frame`, from its corner `strengths` and `flow`."""
         cv2 = self._cv2
-        corners = cv2.goodFeaturesToTrack(
-            before, MAX_CORNERS, CORNER_QUALITY, CORNER_SPACING, mask=self._background(before.shape, frame)
-        )
-        if corners is None or len(corners) < MIN_MATCHES:
+        y, x = self._corners(strengths, frame)
+        if len(x) < MIN_MATCHES:
             return np.eye(3)
-        corners = corners.reshape(-1, 2)
-        x, y = corners.astype(np.intp).T
-        homography, inliers = cv2.findHomography(
-            corners, corners + flow[y, :, x], cv2.RANSAC, TOLERANCE_PIXELS
-        )
-        return np.eye(3) if homography is None or np.count_nonzero(inliers) < MIN_INLIERS else homography
+        corners = np.column_stack([x, y]).astype(np.float32)
+        found, inliers = cv2.findHomography(corners, corners + flow[y, :, x], cv2.USAC_FAST, TOLERANCE_PIXELS)
+        return np.eye(3) if found is None or np.count_nonzero(inliers) < MIN_INLIERS else found
 
-    def _background(self, shape: tuple[int, ...], frame: int) -> np.ndarray | None:
-        if frame not in self._people:
-            return None
-        mask = np.ones(shape, np.uint8)
-        for left, top, right, bottom in np.rint(self._people[frame].clip(0, max(shape))).astype(int):
-            mask[top:bottom, left:right] = 0
-        return mask
+    def _corners(self, strengths: np.ndarray, frame: int) -> tuple[np.ndarray, np.ndarray]:
+        """The rows and columns of the strongest local maxima."""
+        boxes = self._people.get(frame, np.empty((0, 4)))
+        for left, top, right, bottom in np.rint(boxes.clip(0, max(strengths.shape))).astype(int):
+            strengths[top:bottom, left:right] = 0
+        best_nearby = self._cv2.dilate(strengths, np.ones((2 * CORNER_SPACING - 1,) * 2, np.uint8))
+        is_peak = (strengths == best_nearby) & (strengths > CORNER_QUALITY * best_nearby.max())
+        peaks = np.flatnonzero(is_peak)
+        strongest = np.argsort(-best_nearby.ravel()[peaks], kind="stable")[:MAX_CORNERS]
+        return np.divmod(peaks[strongest], strengths.shape[1])

@@ -11,9 +11,8 @@ from numpy.typing import ArrayLike
 from weaklabel import _kernels
 from weaklabel.errors import InputError
 from weaklabel.features import volume_sampling as sampling
-from weaklabel.features.base import LocalFeatures, Source
+from weaklabel.features.base import Extractor, LocalFeatures, Source
 from weaklabel.features.checks import choice, flag, number, table, whole
-from weaklabel.features.volumes import VolumeExtractor
 
 AZIMUTHS, ELEVATIONS = 5, 3
 SOFTENING_PER_SUBBLOCK = 0.02
@@ -37,7 +36,7 @@ def face_normals(solid: str, full_orientation: bool) -> np.ndarray:
     return np.concatenate([half, -half] if full_orientation else [half]).astype(np.float32)
 
 
-class Hog3d(VolumeExtractor):
+class Hog3d(Extractor[LocalFeatures]):
     """HOG3D descriptors of one video, a frame at a time. docs/descriptors.md gives the layout.
 
     Boxes lie on a grid, unless one of `points`, `cuboids` and `tracks` places them. Boxes that leave the
@@ -63,7 +62,7 @@ class Hog3d(VolumeExtractor):
         tracks: For each track, rows of frame, left, top, width, height.
     """
 
-    title = "HOG3D"
+    title = "HOG3D boxes"
 
     def __init__(
         self,
@@ -161,7 +160,7 @@ class Hog3d(VolumeExtractor):
         return int(self._geometry.time_edges(centre, length)[-1]) + 1
 
     def set_time_shares(self, info: np.ndarray, n_frames: int) -> None:
-        """Fill the column of `info` that needs the video's length, and is NaN until then."""
+        """Fill column 5 of `info`."""
         info[:, 5] = info[:, 2] / n_frames
 
     def _start(self, shape: tuple[int, ...]) -> None:

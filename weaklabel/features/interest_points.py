@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 
 from weaklabel import _kernels
 from weaklabel.errors import InputError
-from weaklabel.features.base import LocalFeatures, Source
+from weaklabel.features.base import Extractor, LocalFeatures, Source
 from weaklabel.features.checks import choice, number, table, whole
-from weaklabel.features.volumes import VolumeExtractor, quota, sample_rows
+from weaklabel.features.thinning import quota, sample_rows
 
 SPATIAL_VARIANCES, TEMPORAL_VARIANCES = np.array([4, 8]), np.array([2, 4])
 # In frames, for each temporal variance: the radii of the kernel's filters before and after the products.
@@ -24,7 +24,7 @@ MAX_LEVELS = 8
 LEVEL, SPATIAL, TEMPORAL, X, Y, FRAME = range(6)
 
 
-class InterestPoints(VolumeExtractor):
+class InterestPoints(Extractor[LocalFeatures]):
     """Described interest points of one video, a frame at a time. docs/descriptors.md gives the layout.
 
     Args:
@@ -42,7 +42,7 @@ class InterestPoints(VolumeExtractor):
             moves to the nearest scale, and to the nearest pixel of that scale's level.
     """
 
-    title = "STIP"
+    title = "interest points"
 
     def __init__(
         self,
@@ -99,7 +99,7 @@ class InterestPoints(VolumeExtractor):
         return int(BLUR_RADII[0] + 2 * WINDOW_RADII[0]) + 4
 
     def set_time_shares(self, info: np.ndarray, n_frames: int) -> None:
-        """Fill the column of `info` that needs the video's length, and is NaN until then."""
+        """Fill column 3 of `info`."""
         info[:, 3] = (info[:, 6] - 1) / n_frames
 
     def _start(self, shape: tuple[int, ...]) -> None:

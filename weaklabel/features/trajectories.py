@@ -5,7 +5,6 @@ steps, and by histograms of the image gradient (HOG), the flow (HOF) and the gra
 components (MBH) in a tube around it.
 """
 
-import logging
 import math
 from dataclasses import dataclass
 from typing import Any
@@ -14,14 +13,12 @@ import numpy as np
 
 from weaklabel import _kernels
 from weaklabel.errors import InputError
-from weaklabel.features.base import LocalFeatures, Source, gray_frames
+from weaklabel.features.base import Extractor, LocalFeatures, Source
 from weaklabel.features.camera import People, Steadier
-from weaklabel.features.checks import LARGEST, check_frame, flag, whole
+from weaklabel.features.checks import LARGEST, flag, whole
 
 MIN_SIDE = 16
-# 4K. Memory is about 350 bytes a pixel at the default length.
-MAX_PIXELS = 4096 * 2304
-# The kernel's rows open with the level, mean x and y, spread in x and y, path length, and mean step.
+# The kernel's heads open with the level, mean x and y, spread in x and y, path length, and mean step.
 SUMMARY = 8
 
 
@@ -36,7 +33,7 @@ class Trajectories(LocalFeatures):
     paths: np.ndarray
 
 
-class DenseTrajectories:
+class DenseTrajectories(Extractor[Trajectories]):
     """Dense trajectories of one video, a frame at a time. docs/descriptors.md gives the layout.
 
     The defaults match the original program.
@@ -57,6 +54,8 @@ class DenseTrajectories:
         people: With `stabilize`, boxes that do not show the camera's motion: for a frame number, rows of
             left, top, right, bottom.
     """
+
+    title = "trajectories"
 
     def __init__(
         self,
@@ -86,9 +85,6 @@ class DenseTrajectories:
             raise InputError("people's boxes serve only to estimate the camera's motion; set stabilize too")
         stabilize = flag("stabilize", stabilize)
         self._steadier = Steadier({} if people is None else people) if stabilize else None
-        self._shape: tuple[int, ...] = ()
-        self._frames = 0
-        self._finished = False
 
     @property
     def blocks(self) -> dict[str, int]:
@@ -136,49 +132,33 @@ class DenseTrajectories:
         mirrored[..., : self.blocks["shape"] : 2] *= -1
         return mirrored
 
-    def push(self, gray: np.ndarray) -> Trajectories:
-        """Take the next (height, width) uint8 frame; return the tracks that it completes."""
-        if self._finished:
-            raise InputError("this extractor has finished its video; make another for the next one")
-        gray = check_frame(gray, self._shape)
-        if not self._shape:
-            self._start(gray.shape)
-        if self._steadier is None or not self._frames:
+    def _push(self, gray: np.ndarray) -> Trajectories:
+        if self._steadier is None or self._frames == 1:
             rows = self._tracker.push(gray)
         else:
             self._tracker.follow(gray)
-            flow = self._tracker.latest_flow(0)
-            rows = self._tracker.complete(
-                gray, self._steadier.steady(self._before, gray, flow, self._frames - 1)
+            homography = self._steadier.homography(
+                self._tracker.corner_strengths(), self._tracker.latest_flow(0), self._frames - 2
             )
+            rows = self._tracker.complete(gray, self._steadier.steady(self._before, gray, homography))
         if self._steadier is not None:
             self._before: np.ndarray = gray.copy()
-        self._frames += 1
-        return self._unpack(rows, self._frames - self._length)
+        return self._unpack(*rows, self._frames - self._length)
 
-    def finish(self) -> Trajectories:
-        """Return the tracks that ended in the last frames. A video shorter than a track has none."""
-        parts = [
-            self._unpack(
-                np.empty((0, SUMMARY + 2 * self.min_frames + sum(self.blocks.values())), np.float32), 0
-            )
-        ]
-        if self._frames >= self.min_frames and not self._finished:
-            ends = range(self._frames - self._length + 1, self._frames)
-            parts += [self._unpack(self._tracker.drain(end), end) for end in ends]
-            del self._tracker
-        self._finished = True
+    def _finish(self) -> Trajectories:
+        if self._frames < self.min_frames or self._finished:
+            heads = np.empty((0, SUMMARY + 2 * self.min_frames), np.float32)
+            return self._unpack(heads, np.empty((0, sum(self.blocks.values())), np.float32), 0)
+        ends = range(self._frames - self._length + 1, self._frames)
+        parts = [self._unpack(*self._tracker.drain(end), end) for end in ends]
+        del self._tracker
         return LocalFeatures.join(parts)
 
     def _start(self, shape: tuple[int, ...]) -> None:
         height, width = shape
         least = max(self._patch_size, MIN_SIDE)
         if min(shape) < least:
-            raise InputError(
-                f"frames of {width}x{height} are too small for trajectories: the least is {least}x{least}"
-            )
-        if width * height > MAX_PIXELS:
-            raise InputError(f"frames of {width}x{height} are past the limit of 4K for trajectories")
+            raise self._bad_size(shape, f"are too small: the least is {least}x{least}")
         scales = [2 ** (level / 2) for level in range(self._scales)]
         sizes = [
             (round(width / scale), round(height / scale)) for scale in scales if min(shape) / scale >= least
@@ -195,18 +175,16 @@ class DenseTrajectories:
             self._cap,
             self._steadier is not None,
         )
-        self._shape = shape
 
-    def _unpack(self, rows: np.ndarray, last_frame: int) -> Trajectories:
-        count, end_of_path = len(rows), SUMMARY + 2 * self.min_frames
+    def _unpack(self, heads: np.ndarray, descriptors: np.ndarray, last_frame: int) -> Trajectories:
+        count, scales = len(heads), np.exp2(heads[:, 0] / 2)
         info, centres = np.empty((count, 10), np.float32), np.empty((count, 3), np.float32)
-        scales = np.exp2(rows[:, 0] / 2)
-        info[:, 0], info[:, 1:6], info[:, 6], info[:, 9] = last_frame, rows[:, 1:6], scales, np.nan
-        centres[:, :2], centres[:, 2] = rows[:, 1:3], last_frame - self._length / 2
+        info[:, 0], info[:, 1:6], info[:, 6], info[:, 9] = last_frame, heads[:, 1:6], scales, np.nan
+        centres[:, :2], centres[:, 2] = heads[:, 1:3], last_frame - self._length / 2
         if count:
-            np.minimum(rows[:, 1:3] / self._shape[::-1], 0.999, out=info[:, 7:9])
-        paths = (rows[:, SUMMARY:end_of_path] * scales[:, None]).reshape(count, self.min_frames, 2)
-        return Trajectories(info, rows[:, end_of_path:].copy(), centres, rows[:, 6:8].copy(), paths)
+            np.minimum(heads[:, 1:3] / self._shape[::-1], 0.999, out=info[:, 7:9])
+        paths = (heads[:, SUMMARY:] * scales[:, None]).reshape(count, self.min_frames, 2)
+        return Trajectories(info, descriptors, centres, heads[:, 6:8].copy(), paths)
 
 
 def dense_trajectories(source: Source, **settings: Any) -> Trajectories:
@@ -223,15 +201,7 @@ def dense_trajectories(source: Source, **settings: Any) -> Trajectories:
     Raises:
         InputError: The video is shorter than a track, or its frames are smaller than a patch.
     """
-    extractor = DenseTrajectories(**settings)
-    parts = [extractor.push(gray) for gray in gray_frames(source)]
-    if (n_frames := len(parts)) < extractor.min_frames:
-        raise InputError(f"a trajectory spans {extractor.min_frames} frames, but the video has {n_frames}")
-    found = LocalFeatures.join([*parts, extractor.finish()])
-    extractor.set_time_shares(found.info, n_frames)
-    if not len(found):
-        logging.getLogger(__name__).warning("there are no trajectories: the video is too flat or too still")
-    return found
+    return DenseTrajectories(**settings).describe_video(source)
 
 
 def improved_trajectories(source: Source, **settings: Any) -> Trajectories:

@@ -13,7 +13,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from weaklabel.errors import InputError
-from weaklabel.features.volumes import quota, sample_rows
+from weaklabel.features.thinning import quota, sample_rows
 
 TASK_COLUMNS = 5
 # So that rounding error decides neither whether a box fits nor which way a half rounds.

@@ -5,20 +5,18 @@ Each extractor is a module here with `add_arguments(parser)` and `plans(argument
 
 import argparse
 import logging
+import sys
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from importlib import import_module
 from itertools import islice
 from pathlib import Path
 
-from tqdm import tqdm
-
 from weaklabel.cli.common import refuse_to_overwrite, status
 from weaklabel.cli.extract.plan import Plan
 from weaklabel.errors import InputError, VideoError
 from weaklabel.features.base import stream
-from weaklabel.features.drawing import FeatureSheet, spread_frames
 from weaklabel.files.atomic import check_writable, replacing
 from weaklabel.files.descriptors import Writer, descriptor_writer
 from weaklabel.files.text import STANDARD_OUTPUT
@@ -62,25 +60,34 @@ def _count_frames(plan: Plan) -> int:
         whole = not plan.first_frame and plan.last_frame is None
         has = "the video has" if whole else "the chosen range has"
         raise InputError(
-            f"{plan.video}: these features need {plan.extractor.min_frames} frames, but {has} {count}"
+            f"{plan.video}: {plan.extractor.title} need {plan.extractor.min_frames} frames, but {has} {count}"
         )
     return count
 
 
 def _extract(plan: Plan, write: Writer | None, picture: str | None, quiet: bool) -> None:
-    n_frames, total, heading = _count_frames(plan), 0, plan.heading
-    sheet = FeatureSheet(spread_frames(plan.first_frame, plan.first_frame + n_frames - 1))
-    with tqdm(_frames(plan), total=n_frames, unit="frame", leave=False, disable=quiet or None) as frames:
-        for found in stream(plan.extractor, (frame.gray for frame in frames)):
-            total += len(found)
-            if picture:
-                sheet.add(found, plan.radii(found.info), plan.first_frame)
-            if write:
-                plan.extractor.set_time_shares(found.info, n_frames)
-                found.info[:, list(plan.frame_columns)] += plan.first_frame
-                write(found.info[:, : plan.n_columns], found.descriptors, heading)
-                heading = ""
+    n_frames, total, heading, sheet = _count_frames(plan), 0, plan.heading, None
+    frames: Iterable[Frame] = _frames(plan)
+    # Each of these libraries adds megabytes to a process that is often run many times over.
     if picture:
+        from weaklabel.features.drawing import FeatureSheet, spread_frames
+
+        sheet = FeatureSheet(spread_frames(plan.first_frame, plan.first_frame + n_frames - 1))
+    if sys.stderr.isatty() and not quiet:
+        from tqdm import tqdm
+
+        frames = tqdm(frames, total=n_frames, unit="frame", leave=False)
+    for found in stream(plan.extractor, (frame.gray for frame in frames)):
+        total += len(found)
+        if sheet:
+            sheet.add(found, plan.radii(found.info), plan.first_frame)
+        if write:
+            plan.extractor.set_time_shares(found.info, n_frames)
+            found.info[:, list(plan.frame_columns)] += plan.first_frame
+            write(found.info[:, : plan.n_columns], found.descriptors, heading)
+            heading = ""
+        del found  # A batch can be tens of megabytes, and the next one is about to be made.
+    if picture and sheet:
         with replacing(picture) as scratch:
             sheet.draw(plan.video).save(scratch)
     if not total:

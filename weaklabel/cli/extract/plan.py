@@ -35,7 +35,7 @@ class Plan:
     """
 
     video: str
-    extractor: Extractor
+    extractor: Extractor[Any]
     layout: TextLayout
     first_frame: int = 0
     last_frame: int | None = None

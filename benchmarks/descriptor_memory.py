@@ -1,0 +1,47 @@
+"""The peak memory of `weaklabel extract`.
+
+The whole process's peak resident size, with default settings, writing text to /dev/null. The short clip is 50
+frames of a `workout` test video, enlarged to 640x480. The long one plays it forwards and backwards five times.
+"""
+
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.harness import DATA, Figure
+from weaklabel.cli.extract import EXTRACTORS
+from weaklabel.video import read_frames
+from weaklabel.video.writer import write_video
+
+# The child reads its own peak: the figure that its parent could ask for starts at the parent's size.
+MEASURED = """
+import sys
+from weaklabel.cli import main
+assert main(sys.argv[1:]) == 0
+print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
+"""
+
+
+def _peak_megabytes(extractor: str, video: Path) -> float:
+    command = [sys.executable, "-c", MEASURED, "extract", extractor, str(video), "-o", "/dev/null"]
+    return int(subprocess.check_output(command)) * 1024 / 1e6
+
+
+def run() -> Iterator[Figure]:
+    source = min((DATA / "workout" / "test").iterdir())
+    frames = [np.dstack([frame.gray] * 3) for frame in islice(read_frames(source, short_side=480), 50)]
+    with tempfile.TemporaryDirectory() as scratch:
+        short, long = Path(scratch, "short.mp4"), Path(scratch, "long.mp4")
+        write_video(short, frames, 25)
+        write_video(long, (frames + frames[::-1]) * 5, 25)
+        for extractor in EXTRACTORS:
+            peak = _peak_megabytes(extractor, short)
+            yield Figure(f"`{extractor}`, 50 frames", peak, "MB", at_most=200)
+            # A few percent is the allocator's noise.
+            limit = min(round(1.05 * peak), 200)
+            yield Figure(f"`{extractor}`, 500 frames", _peak_megabytes(extractor, long), "MB", at_most=limit)
