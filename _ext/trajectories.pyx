@@ -170,7 +170,10 @@ cdef class Tracker:
         return &self.waiting[frame % self.length]
 
     cdef take(self, Py_ssize_t frame):
-        return self.arrays.pop(frame) if frame >= self.length else self.new_arrays(0)
+        if frame < self.length:
+            return self.new_arrays(0)
+        self.waiting[frame % self.length].count = 0
+        return self.arrays.pop(frame)
 
     cdef int admit(self, Py_ssize_t frame) except -1 nogil:
         """Starts a row for each surviving track, or for an evenly spaced sample of them."""

@@ -1,7 +1,7 @@
 """The peak memory of `weaklabel extract`.
 
 The whole process's peak resident size, with default settings, writing text to /dev/null. The short clip is 50
-frames of a `workout` test video, enlarged to 640x480. The long one plays it forwards and backwards five times.
+frames of a `workout` test video, enlarged to 640x480. The long one plays it to and fro five times.
 """
 
 import subprocess

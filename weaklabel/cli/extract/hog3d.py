@@ -1,6 +1,7 @@
 """The flags and the text of Kläser's extractFeatures."""
 
 import argparse
+from typing import Any
 
 from weaklabel.cli.extract.plan import Plan, Settings, add_frame_range, add_settings, given_settings
 from weaklabel.features.gradient_volumes import OVERLAPS, Hog3d
@@ -22,7 +23,7 @@ SETTINGS: Settings = {
     "full_orientation": ([], bool, "keep opposite directions apart"),
     "max_per_frame": ([], int, "keep a random part of the grid, of at most this many a frame"),
 }
-KTH = {"xy_stride": 8, "t_stride": 2, "xy_cells": 5, "t_cells": 4, "bins": "icosahedron"}
+KTH: dict[str, Any] = {"xy_stride": 8, "t_stride": 2, "xy_cells": 5, "t_cells": 4, "bins": "icosahedron"}
 # For each way to place boxes: the original's flag, and the columns of its file.
 PLACES = {
     "points": ("-p", "x y frame sigma tau"),
