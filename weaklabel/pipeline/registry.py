@@ -25,4 +25,7 @@ INSTANCES = {
 }
 LEARNERS = {
     "crf": "weaklabel.pipeline.learners.crf:CrfLearner",
+    "vtt": "weaklabel.pipeline.learners.topics:VttLearner",
+    "corrlda": "weaklabel.pipeline.learners.topics:CorrLdaLearner",
+    "svm": "weaklabel.pipeline.learners.topics:SvmLearner",
 }

@@ -43,6 +43,7 @@ class Chain:
             padded_zeros((rows, self.n_topics), np.int32) for rows in corpus.counts.shape
         )
         self.document_counts = self.padded_document_counts[:, : self.n_topics]
+        self.word_counts = self.padded_word_counts[:, : self.n_topics]
         self._alpha, self._totals = padded(self.alpha, np.float32), padded_zeros((self.n_topics,), np.int32)
         self._tallied: tuple[dirichlet.Tally, dirichlet.Tally] | None = None
         self._sampler = _kernels.gibbs.Sampler(
@@ -107,7 +108,7 @@ class Chain:
         mixtures += self.allowed * self.alpha.astype(np.float32)
         mixtures /= mixtures.sum(1, keepdims=True)
         return {
-            "word_counts_": self.padded_word_counts[:, : self.n_topics],
+            "word_counts_": self.word_counts,
             "alpha_": self.alpha,
             "beta_": np.asarray(self.beta, float),
             "log_likelihood_": np.array(self.trace),

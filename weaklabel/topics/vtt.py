@@ -10,7 +10,7 @@ from scipy.special import expit
 from weaklabel.errors import unknown_name
 from weaklabel.state import Arrays
 from weaklabel.topics.chain import Chain
-from weaklabel.topics.corpus import WIDEST_VECTOR, Corpus, check_positive
+from weaklabel.topics.corpus import WIDEST_VECTOR, Corpus, check_integer, check_positive
 from weaklabel.topics.foldin import expected_counts, sampled_counts
 from weaklabel.topics.logistic import Weights, choose_penalty, fit_logistic, tag_signs
 from weaklabel.topics.relevance import TagModel, relevant_shares
@@ -26,10 +26,10 @@ FIRST_PENALTY = 0.03
 FOLD_IN_PRIOR = 0.5
 
 
-def topic_owners(n_tags: int, n_topics: int | None) -> np.ndarray:
+def topic_owners(n_tags: int, n_topics: int | None, each: int | None) -> np.ndarray:
     """The tag that each topic is seeded with, or -1. With no more topics than tags, none is seeded."""
     if n_topics is None:
-        each = 4 if n_tags < 10 else 1
+        each = each or (4 if n_tags < 10 else 1)
         n_topics = -(-(each * n_tags + BACKGROUND_TOPICS) // WIDEST_VECTOR) * WIDEST_VECTOR
     else:
         each = max((n_topics - BACKGROUND_TOPICS) // n_tags, int(n_topics > n_tags))
@@ -40,11 +40,21 @@ def _root_shares(counts: np.ndarray) -> np.ndarray:
     return np.sqrt(counts / (counts.sum(1, keepdims=True) + 1))
 
 
+def _untagged_counts(chain: Chain, prior: np.ndarray) -> np.ndarray:
+    """The training documents' topic counts as if they were new. The sampled ones have seen the tags."""
+    corpus = chain.corpus
+    return expected_counts(
+        corpus.counts, chain.word_counts, chain.beta, prior, leave_out=(corpus.starts, chain.topics)
+    )
+
+
 class VTT(TopicTagger):
     """Learns topics, which of them matter to the tags, and a logistic model of each tag, all together.
 
     Args:
         n_topics: None is 32 for the paper's procedure; otherwise it grows with the number of tags.
+        topics_per_tag: How many topics each tag is seeded with, where `n_topics` is None. By default 4, or 1
+            from ten tags up.
         procedure: "seeded" gives each tag topics of its own and reads documents deterministically. "paper"
             samples the relevance of unseeded topics, and the topics of test documents.
         n_sweeps: How often each token is resampled. The priors are learned in the second half.
@@ -78,6 +88,7 @@ class VTT(TopicTagger):
         self,
         n_topics: int | None = None,
         *,
+        topics_per_tag: int | None = None,
         procedure: str = "seeded",
         n_sweeps: int = 200,
         n_chains: int = 3,
@@ -88,6 +99,7 @@ class VTT(TopicTagger):
         random_state: int | np.random.RandomState | None = None,
     ) -> None:
         self.n_topics = n_topics
+        self.topics_per_tag = topics_per_tag
         self.procedure = procedure
         self.n_sweeps = n_sweeps
         self.n_chains = n_chains
@@ -101,11 +113,13 @@ class VTT(TopicTagger):
         if self.procedure not in PROCEDURES:
             raise unknown_name("procedure", self.procedure, PROCEDURES)
         check_positive("penalty", self.penalty)
+        if self.topics_per_tag is not None:
+            check_integer("topics_per_tag", self.topics_per_tag, 1, 1000)
         self._check_settings(PAPER_TOPICS if self.n_topics is None else self.n_topics)
         if self.procedure == "paper":
             owners, fit_chain = np.full(self.n_topics or PAPER_TOPICS, -1), self._fit_paper_chain
         else:
-            owners = topic_owners(Y.shape[1], self.n_topics)
+            owners = topic_owners(Y.shape[1], self.n_topics, self.topics_per_tag)
             fit_chain = partial(self._fit_seeded_chain, (owners < 0) | (Y[:, owners] != 0))
             self._check_settings(len(owners))
         self._run_chains(partial(fit_chain, Corpus.from_counts(counts), tag_signs(Y)))
@@ -124,14 +138,9 @@ class VTT(TopicTagger):
         model.select_relevant(chain.document_counts)
         model.learn_gamma()
 
-        # The sampled counts have seen the tags, so the final weights are fitted on counts that have not.
-        result, prior = chain.result(), np.full(chain.n_topics, FOLD_IN_PRIOR)
-        leave_out = corpus.starts, chain.topics
-        features = _root_shares(
-            expected_counts(corpus.counts, result["word_counts_"], chain.beta, prior, leave_out=leave_out)
-        )
+        features = _root_shares(_untagged_counts(chain, np.full(chain.n_topics, FOLD_IN_PRIOR)))
         penalty = self.penalty or choose_penalty(features, signs, chain.rng)
-        return result | _tag_arrays(model, fit_logistic(features, signs, penalty), penalty, seed)
+        return chain.result() | _tag_arrays(model, fit_logistic(features, signs, penalty), penalty, seed)
 
     def _fit_paper_chain(self, corpus: Corpus, signs: np.ndarray, seed: int) -> Arrays:
         chain = Chain(corpus, np.ones((1, self.n_topics or PAPER_TOPICS), bool), self.alpha, self.beta, seed)
@@ -139,7 +148,7 @@ class VTT(TopicTagger):
         burn_in = self.n_sweeps // 2
         for sweep in chain.run(self.n_sweeps, learn_from=burn_in + 1, learn_every=UPDATE_EVERY):
             if sweep > burn_in and sweep % CROSS_VALIDATE_EVERY == 0 and self.penalty is None:
-                model.learn_penalty(chain.document_counts, chain.rng)
+                model.learn_penalty(_untagged_counts(chain, chain.alpha), chain.rng)
             if sweep % UPDATE_EVERY == 0 or sweep == self.n_sweeps:
                 model.sample_relevance(chain.document_counts, chain.rng)
                 chain.tags = model.likelihood()

@@ -1,0 +1,5 @@
+# Trajectory words and a topic model. Each snippet is a document that may use its video's tags' topics.
+channels:
+  motion:
+    encoder: {type: words, counts: true}
+learner: {type: vtt, documents: instances, tokens_per_second: 300, topics_per_tag: 5, n_sweeps: 30}
