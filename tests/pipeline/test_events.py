@@ -79,3 +79,15 @@ def test_a_video_played_ten_times_over_keeps_its_event_unless_counted():
         model.fit(bags, found, events[:, None], np.arange(40), Run(0, 1))
         assert model.probabilities(bags[0], found[0]) < 0.5
         assert (model.probabilities(bags[0], longer) > 0.5) == counted
+
+
+def test_events_rest_on_actions_learned_from_descriptions(clips, small_config):
+    train, test = clips
+    tagger = VideoTagger(small_config, n_jobs=1).fit(
+        train.videos,
+        descriptions=train.descriptions,
+        actions=["jump", "squat", "wave"],
+        events=[*map(event_of, train.tags)],
+    )
+    assert tagger.kinds_ == ["action"] * 3 + ["event"] * 2
+    assert "wave" in test.tags[test.videos.index(tagger.search("greeting", test.videos)[0].video)]
