@@ -15,8 +15,7 @@ if platform.machine() in ("x86_64", "AMD64"):
     AVX2 = ["-mavx2", "-mfma"]
     AVX512 = ["-mavx512f", "-mavx512dq", "-mavx512bw", "-mavx512vl", "-mprefer-vector-width=512"]
     INSTRUCTION_SETS |= {"avx2": AVX2, "avx512": AVX2 + AVX512}
-if only := os.environ.get("WEAKLABEL_BUILD_ONLY"):
-    INSTRUCTION_SETS = {only: INSTRUCTION_SETS[only]}
+BUILT_SETS = os.environ.get("WEAKLABEL_BUILD_ONLY", "").split() or list(INSTRUCTION_SETS)
 
 DIRECTIVES = {
     "language_level": 3,
@@ -54,7 +53,7 @@ setup(
         variant(kernel, instruction_set)
         for kernel in kernels
         # The probe runs before anything is known about the CPU.
-        for instruction_set in (["baseline"] if kernel.name.endswith(".cpu") else INSTRUCTION_SETS)
+        for instruction_set in (["baseline"] if kernel.name.endswith(".cpu") else BUILT_SETS)
     ],
     options={"build_ext": {"parallel": os.cpu_count()}},
 )
