@@ -370,7 +370,9 @@ cdef class Flow:
             fit.data = self.new_fit
             self.expand(i, &fit)
             self.refine(i, &self.fits[i], &fit)
-            if remember:
+            if remember and i == self.finest:
+                self.fits[i].data, self.new_fit = self.new_fit, self.fits[i].data
+            elif remember:
                 memcpy(self.fits[i].data, fit.data, fit.height * TERMS * fit.stride * sizeof(float))
         for i in range(self.finest - 1, -1, -1):
             for y in range(self.levels[i].height):

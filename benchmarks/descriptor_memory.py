@@ -2,6 +2,7 @@
 
 The whole process's peak resident size, with default settings, writing text to /dev/null. The short clip is 50
 frames of a `workout` test video, enlarged to 640x480. The long one plays it to and fro five times.
+The pan slides textured noise across the frame, so that nearly every track survives: the worst case.
 """
 
 import subprocess
@@ -45,3 +46,9 @@ def run() -> Iterator[Figure]:
             # A few percent is the allocator's noise.
             limit = min(round(1.05 * peak), 200)
             yield Figure(f"`{extractor}`, 500 frames", _peak_megabytes(extractor, long), "MB", at_most=limit)
+        noise = np.random.default_rng(0).integers(256, size=(120, 160, 1), dtype=np.uint8)
+        texture = noise.repeat(4, axis=0).repeat(4, axis=1).repeat(3, axis=2)
+        write_video(pan := Path(scratch, "pan.mp4"), (np.roll(texture, t, axis=1) for t in range(50)), 25)
+        yield Figure(
+            "`trajectories`, a pan of 50 frames", _peak_megabytes("trajectories", pan), "MB", at_most=200
+        )
