@@ -1,4 +1,6 @@
 import csv
+import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -7,6 +9,7 @@ import numpy as np
 import pytest
 import yaml
 
+from weaklabel import VideoTagger
 from weaklabel.cli import COMMANDS, main
 
 
@@ -65,6 +68,53 @@ def test_evaluate(model_file, clips, capsys):
     assert float(measures["tag_map"]) > 90
     assert float(measures["segment_map@0.3"]) > 60
     assert "f_measure_auc" in measures
+
+
+def report_data(path):
+    return json.loads(re.search('type="application/json">(.*?)</script>', path.read_text())[1])
+
+
+@pytest.mark.parametrize("videos", ["", "list.csv"])
+def test_report_without_labels(tagger, model_file, clips, tmp_path, videos):
+    (tmp_path / "list.csv").write_text("\n".join(["video", *clips[1].videos]))
+    source = tmp_path / videos if videos else clips[1].folder
+    assert run("report", model_file, source, "-o", tmp_path / "r.html") == 0
+    data = report_data(tmp_path / "r.html")
+    scores = [video["scores"] for video in data["videos"][: data["scored"]]]
+    assert np.allclose(scores, tagger.predict_proba(clips[1].videos), atol=1e-3)
+    assert "accuracy" not in data
+
+
+def test_report_finds_a_wrong_training_tag_and_a_wrong_true_one(clips, small_config, tmp_path):
+    (train, test), model, page = clips, tmp_path / "m", tmp_path / "r.html"
+    assert "wave" not in train.tags[0] + test.tags[0]
+    VideoTagger(small_config).fit(train.videos, [[*train.tags[0], "wave"], *train.tags[1:]]).save(model)
+    lines = [f"{video},{';'.join(tags)}" for video, tags in zip(test.videos, test.tags, strict=True)]
+    (labels := tmp_path / "labels.csv").write_text("\n".join(["video,tags", f"{lines[0]};wave", *lines[1:6]]))
+    truth = ["--labels", labels, "--segments", test.folder / "segments.csv"]
+    assert run("report", model, test.folder, *truth, "-o", page) == 0
+    data = report_data(page)
+    assert [curve["known"] for curve in data["accuracy"]] == [6] * 3
+    assert data["videos"][0]["trueSegments"]
+    for listed, video in [("mistakes", test.videos[0]), ("suspects", train.videos[0])]:
+        worst = data[listed][0]
+        assert (tmp_path / data["videos"][worst["video"]]["url"]).samefile(video)
+        assert (data["names"][worst["name"]]["name"], worst["labelled"]) == ("wave", True)
+
+
+def test_report_refuses_another_set_s_labels_and_another_kind_of_output(model_file, clips, tmp_path, capsys):
+    labels = ["--labels", clips[0].folder / "labels.csv"]
+    assert run("report", model_file, clips[1].folder, *labels, "-o", tmp_path / "r.html") == 2
+    assert "labels none of these videos" in capsys.readouterr().err
+    assert run("report", model_file, clips[1].folder, "-o", tmp_path / "r.csv") == 2
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_demo_spares_a_folder_that_is_in_use(tmp_path, capsys):
+    (tmp_path / "train").mkdir()
+    assert run("demo", "-o", tmp_path) == 2
+    assert "holds other files" in capsys.readouterr().err
+    assert [path.name for path in tmp_path.rglob("*")] == ["train"]
 
 
 def test_an_input_is_never_overwritten(model_file, clips, capsys):

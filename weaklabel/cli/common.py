@@ -1,6 +1,7 @@
 """Arguments and output that several commands share."""
 
 import argparse
+import logging
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING
 from weaklabel.errors import InputError
 
 if TYPE_CHECKING:
+    from weaklabel.files import LabelTable
     from weaklabel.pipeline.results import Quality
     from weaklabel.tagger import VideoTagger
 
@@ -44,10 +46,26 @@ def add_videos(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("videos", nargs="+", metavar="VIDEO", help="a file, a folder, or a table of videos")
 
 
+def add_segments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--segments", metavar="TRUTH", help="a table of video, tag, start and end")
+
+
 def load_model(arguments: argparse.Namespace) -> "VideoTagger":
     from weaklabel.tagger import load
 
     return load(arguments.model, n_jobs=arguments.jobs, cache=arguments.cache)
+
+
+def check_names(path: str, table: "LabelTable", known: Sequence[str]) -> None:
+    """Warn of true labels that the model has no name for, and refuse a table that has no others."""
+    from weaklabel.labels import name_key
+
+    keys = set(map(name_key, known))
+    unknown = [name for name in table.names if name_key(name) not in keys]
+    if unknown == table.names:
+        raise InputError(f"{path} has none of the model's names: {', '.join(known)}")
+    if unknown:
+        logging.getLogger("weaklabel").warning("the model does not know %s: not measured", str(unknown)[1:-1])
 
 
 def refuse_to_overwrite(output: str, inputs: Iterable[str | None]) -> None:

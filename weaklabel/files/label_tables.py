@@ -57,6 +57,12 @@ class LabelTable:
     groups: list[str] | None = None
     segments: list[Segment] | None = None
 
+    @property
+    def names(self) -> list[str]:
+        """Every action, role and event that it mentions."""
+        events = dict.fromkeys(filter(None, self.events or ()))
+        return [*(name for labels in (self.tags, self.roles) if labels for name in labels.names), *events]
+
 
 @dataclass
 class _Facts:

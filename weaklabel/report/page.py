@@ -17,6 +17,7 @@ import numpy as np
 from tqdm import tqdm
 
 from weaklabel.datatypes import Scores, Segment
+from weaklabel.errors import InputError
 from weaklabel.files import check_output, video_key
 from weaklabel.files.paths import relative_to_output
 from weaklabel.files.text import FilePath, writing
@@ -109,6 +110,13 @@ def _html(data: dict[str, object]) -> str:
     )
 
 
+def check_report_output(path: FilePath) -> None:
+    """Refuse, before any long work, a path to which a report could not be written."""
+    if Path(path).suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"cannot write {path}: the extension must be .html")
+    check_output(path)
+
+
 def write_report(
     path: FilePath,
     scores: Scores,
@@ -130,7 +138,7 @@ def write_report(
         suspects: Training labels that look wrong, from `find_suspects`.
         n_jobs: How many videos to take thumbnails from at once.
     """
-    check_output(path)
+    check_report_output(path)
     truth = None if truth is None else known_truth(scores, truth)
     names = _Names(scores)
     scored = len(scores.videos)
