@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, Literal, TypeVar
 
 from joblib import Parallel, delayed
@@ -54,4 +55,5 @@ def parallel_map(
     """
     with one_thread():
         run = Parallel(n_jobs=n_jobs, prefer=prefer, return_as="generator")
-        yield from run(delayed(_call)(function, item) for item in items)
+        # Dask would keep a large argument on one worker only, and lose it with that worker.
+        yield from run(delayed(partial(_call, function, item))() for item in items)

@@ -14,6 +14,7 @@ from weaklabel.errors import InputError, ModelFileError
 from weaklabel.files import find_videos
 from weaklabel.files.cache import Cache
 from weaklabel.files.model import read_model, write_model
+from weaklabel.files.paths import named_by, relative_to_output
 from weaklabel.labels import Labels, Row
 from weaklabel.parallel import one_thread
 from weaklabel.pipeline.bags import VideoBag
@@ -215,7 +216,7 @@ class VideoTagger:
             "seed": int(self.random_state),
             "names": self.classes_,
             "kinds": self.kinds_,
-            "training_videos": self._training_videos,
+            "training_videos": [relative_to_output(video, path) for video in self._training_videos],
         }
         arrays = nest("featurizer", self._featurizer.to_arrays()) | nest(
             "predictor", self._predictor.to_arrays()
@@ -241,7 +242,7 @@ def load(
         tagger._predictor = Predictor(tagger.config).restore(unnest("predictor", arrays))
         tagger.classes_, tagger.kinds_ = header["names"], header["kinds"]
         tagger._training_videos, tagger.training_labels_ = (
-            header["training_videos"],
+            [named_by(path, video) for video in header["training_videos"]],
             arrays["training_labels"],
         )
         tagger.failures_ = {}

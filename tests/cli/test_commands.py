@@ -3,6 +3,7 @@ import json
 import re
 import subprocess
 import sys
+from contextlib import chdir
 from pathlib import Path
 
 import numpy as np
@@ -87,10 +88,14 @@ def test_report_without_labels(tagger, model_file, clips, tmp_path, videos):
 
 def test_report_finds_a_wrong_training_tag_and_a_wrong_true_one(clips, small_config, tmp_path):
     (train, test), model, page = clips, tmp_path / "m", tmp_path / "r.html"
-    assert "wave" not in train.tags[0] + test.tags[0]
-    VideoTagger(small_config).fit(train.videos, [[*train.tags[0], "wave"], *train.tags[1:]]).save(model)
+    assert "squat" not in train.tags[0] + test.tags[0]
+    with chdir(train.folder):  # The report must find the training videos from any folder.
+        names = [Path(video).name for video in train.videos]
+        VideoTagger(small_config).fit(names, [[*train.tags[0], "squat"], *train.tags[1:]]).save(model)
     lines = [f"{video},{';'.join(tags)}" for video, tags in zip(test.videos, test.tags, strict=True)]
-    (labels := tmp_path / "labels.csv").write_text("\n".join(["video,tags", f"{lines[0]};wave", *lines[1:6]]))
+    (labels := tmp_path / "labels.csv").write_text(
+        "\n".join(["video,tags", f"{lines[0]};squat", *lines[1:6]])
+    )
     truth = ["--labels", labels, "--segments", test.folder / "segments.csv"]
     assert run("report", model, test.folder, *truth, "-o", page) == 0
     data = report_data(page)
@@ -99,7 +104,7 @@ def test_report_finds_a_wrong_training_tag_and_a_wrong_true_one(clips, small_con
     for listed, video in [("mistakes", test.videos[0]), ("suspects", train.videos[0])]:
         worst = data[listed][0]
         assert (tmp_path / data["videos"][worst["video"]]["url"]).samefile(video)
-        assert (data["names"][worst["name"]]["name"], worst["labelled"]) == ("wave", True)
+        assert (data["names"][worst["name"]]["name"], worst["labelled"]) == ("squat", True)
 
 
 def test_report_refuses_another_set_s_labels_and_another_kind_of_output(model_file, clips, tmp_path, capsys):

@@ -200,6 +200,7 @@ def test_all_problems_are_listed_in_order():
         ("a.csv", 'video,tags\na.mp4,"run, jump"\nb.mp4,run\n', "looks like a list"),
         ("a.csv", "video,tags,Tags\na.mp4,run,jump\n", "2 columns are headed"),
         ("a.csv", "video,tag,score\na.mp4,run,0.1\n", "add a `label` column"),
+        ("a.csv", "video,score,label\na.mp4,0.9,1\na.mp4,0.1,0\n", "no `tag` column"),
         ("a.csv", "video,tag,label\na.mp4,run,1\na.mp4,Run,0\n", "says the opposite"),
         ("a.csv", "video,tags,group\na.mp4,run,1\na.mp4,jump,2\n", "group is '1' in an earlier row"),
         ("a.csv", "video,run\na.mp4,1\nb.mp4,0\nc.mp4,l\n", "expected 1, 0 or nothing, not 'l'"),
@@ -218,6 +219,12 @@ def test_all_problems_are_listed_in_order():
 def test_the_message_names_the_cause(name, content, cause):
     with pytest.raises(InputError, match=cause):
         read_labels(saved(content, name))
+
+
+def test_a_whole_number_is_one_name_with_or_without_its_point():
+    rows = '{"video": "a.mp4", "class": 3, "group": 1}\n{"video": "b.mp4", "class": 3.0, "group": 1.0}\n'
+    table = read_labels(saved(rows, "labels.jsonl"))
+    assert (table.tags.names, table.groups) == (["3"], ["1", "1"])
 
 
 def test_a_name_may_hold_a_comma():

@@ -39,8 +39,9 @@ def test_tracks(saved, text):
     assert read_tracks(saved(text)).tolist() == [[1, 2, 1100.5, 20, 30, 40, 1]]
 
 
-def test_a_tracker_may_find_nothing(saved):
+def test_a_tracker_may_find_nothing(saved, caplog):
     assert read_tracks(saved("")).shape == (0, 7)
+    assert "is empty" in caplog.text
 
 
 @pytest.mark.parametrize(

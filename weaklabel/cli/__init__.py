@@ -10,6 +10,7 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from pathlib import Path
 
 from weaklabel import __version__
 from weaklabel.errors import WeaklabelError
@@ -29,7 +30,16 @@ COMMANDS = {
 FAILED, INTERRUPTED, BROKEN_PIPE = 2, 130, 141
 
 
-def _dispatch(argv: Sequence[str]) -> int:
+def _make_paths_absolute(arguments: argparse.Namespace) -> None:
+    """A cluster's workers have working directories of their own."""
+    for name in ("model", "labels", "draw"):
+        if path := getattr(arguments, name, None):
+            setattr(arguments, name, str(Path(path).absolute()))
+    if hasattr(arguments, "videos"):
+        arguments.videos = [path and str(Path(path).absolute()) for path in arguments.videos]
+
+
+def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="weaklabel", description="Tag, search and localise actions in video, from weak labels."
     )
@@ -42,17 +52,22 @@ def _dispatch(argv: Sequence[str]) -> int:
             module.add_arguments(command)
             command.set_defaults(run=module.run)
     arguments = parser.parse_args(argv)
+    if not (arguments.command or arguments.version):
+        parser.error("choose a command")
+    return arguments
+
+
+def _dispatch(arguments: argparse.Namespace) -> int:
     if arguments.version:
         from weaklabel import _kernels
 
         print(f"weaklabel {__version__} ({_kernels.active} kernels)")
         return 0
-    if arguments.command is None:
-        parser.error("choose a command")
     if not getattr(arguments, "scheduler", None):
         return arguments.run(arguments)
     from weaklabel.cluster import on_cluster
 
+    _make_paths_absolute(arguments)
     with on_cluster(arguments.scheduler):
         return arguments.run(arguments)
 
@@ -61,7 +76,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run a command. The status is 0, 1 if some videos could not be read, or 2 if nothing was done."""
     logging.basicConfig(format="weaklabel: %(message)s")
     try:
-        return _dispatch(sys.argv[1:] if argv is None else argv)
+        return _dispatch(parse_arguments(sys.argv[1:] if argv is None else argv))
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return BROKEN_PIPE

@@ -36,6 +36,8 @@ def unescape_formula(text: str) -> str:
 def text_of(cell: object) -> str:
     if isinstance(cell, list | dict):
         raise InputError(f"expected one value, not {cell!r}")
+    if isinstance(cell, float) and cell.is_integer():  # pandas writes the class 3 as 3.0.
+        cell = int(cell)
     text = "" if cell is None else str(cell).replace("\0", "").strip()
     if _SPREADSHEET_ERROR.fullmatch(text):
         raise InputError(f"{text} is a spreadsheet's error")

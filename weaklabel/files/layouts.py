@@ -72,6 +72,13 @@ def _holds_marks(records: Sequence[Record], heading: str) -> bool:
     return bool(cells) and 2 * sum(map(is_mark, cells)) >= len(cells)
 
 
+def _repeats_marked_videos(records: Sequence[Record], columns: dict[str, str]) -> bool:
+    """Classes may be called 0 and 1, but then a video has one row, or one for each segment."""
+    videos = set(map(str, _filled(records, columns["video"])))
+    marked = all(map(is_mark, _filled(records, columns["tags"])))
+    return marked and "start" not in columns and len(videos) < len(records)
+
+
 def find_layout(path: FilePath, records: Sequence[Record]) -> Layout:
     headings = list(dict.fromkeys(heading for record in records for heading in record.cells))
     by_key = {heading_key(heading): heading for heading in reversed(headings)}
@@ -87,6 +94,8 @@ def find_layout(path: FilePath, records: Sequence[Record]) -> Layout:
                 columns["mark"] = by_key[key]
     else:
         columns.pop("kind", None)
+        if "score" in columns and "label" in by_key and _repeats_marked_videos(records, columns):
+            raise InputError(f"{path} has several labels of 1 or 0 for a video, but no `tag` column")
     others = [heading for heading in headings if heading not in columns.values()]
     more_tags = [h for h in others if re.fullmatch(r"(tag|label)\d+", heading_key(h))]
     more_tags = [heading for heading in more_tags if not _holds_marks(records, heading)]

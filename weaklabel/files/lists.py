@@ -1,6 +1,7 @@
 """Files with one item a line: names with their synonyms, and a tracker's boxes."""
 
 import csv
+import logging
 import re
 from itertools import dropwhile
 
@@ -70,6 +71,8 @@ def read_tracks(path: FilePath) -> np.ndarray:
     """
     problems = Problems(path)
     lines = [(number, line) for number, line in _lines(path) if line.strip(",;")]
+    if not lines:  # A tracker may find nothing, but a failed export looks the same.
+        logging.getLogger(__name__).warning("%s is empty, so its video has no tracks", path)
     # A title or a header is whatever comes before the first line that opens with a number.
     rows = [(n, _fields(line)) for n, line in dropwhile(lambda row: not re.match(r'"?-?\d', row[1]), lines)]
     if lines and not rows:

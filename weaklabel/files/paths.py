@@ -105,6 +105,11 @@ class VideoFinder:
         raise InputError(f"there is no video file {str(self._folder / portable)!r}{hint}")
 
 
+def named_by(file: FilePath, video: str) -> str:
+    """The inverse of `relative_to_output`: a path that works from the working directory."""
+    return _shortened(Path(file).parent / video)
+
+
 def relative_to_output(video: str, output: FilePath) -> str:
     """The path by which a table written to `output` names `video`."""
     if output == STANDARD_OUTPUT or (Path(output).exists() and not Path(output).is_file()):
