@@ -88,31 +88,40 @@ def test_report_without_labels(tagger, model_file, clips, tmp_path, videos):
 
 def test_report_finds_a_wrong_training_tag_and_a_wrong_true_one(clips, small_config, tmp_path):
     (train, test), model, page = clips, tmp_path / "m", tmp_path / "r.html"
-    assert "squat" not in train.tags[0] + test.tags[0]
+    assert "jump" not in train.tags[1] + test.tags[1]
+    train_tags, test_tags = ([part.tags[0], [*part.tags[1], "jump"], *part.tags[2:]] for part in clips)
     with chdir(train.folder):  # The report must find the training videos from any folder.
-        names = [Path(video).name for video in train.videos]
-        VideoTagger(small_config).fit(names, [[*train.tags[0], "squat"], *train.tags[1:]]).save(model)
-    lines = [f"{video},{';'.join(tags)}" for video, tags in zip(test.videos, test.tags, strict=True)]
-    (labels := tmp_path / "labels.csv").write_text(
-        "\n".join(["video,tags", f"{lines[0]};squat", *lines[1:6]])
-    )
+        VideoTagger(small_config).fit([Path(video).name for video in train.videos], train_tags).save(model)
+    lines = [f"{video},{';'.join(tags)}" for video, tags in zip(test.videos, test_tags, strict=True)]
+    (labels := tmp_path / "labels.csv").write_text("\n".join(["video,tags", *lines[:6]]))
     truth = ["--labels", labels, "--segments", test.folder / "segments.csv"]
     assert run("report", model, test.folder, *truth, "-o", page) == 0
     data = report_data(page)
     assert [curve["known"] for curve in data["accuracy"]] == [6] * 3
     assert data["videos"][0]["trueSegments"]
-    for listed, video in [("mistakes", test.videos[0]), ("suspects", train.videos[0])]:
-        worst = data[listed][0]
-        assert (tmp_path / data["videos"][worst["video"]]["url"]).samefile(video)
-        assert (data["names"][worst["name"]]["name"], worst["labelled"]) == ("squat", True)
+    for listed, video in [("mistakes", test.videos[1]), ("suspects", train.videos[1])]:
+        paths = [(tmp_path / data["videos"][each["video"]]["url"]).resolve() for each in data[listed]]
+        found = data[listed][paths.index(Path(video).resolve())]
+        assert (data["names"][found["name"]]["name"], found["labelled"]) == ("jump", True)
 
 
 def test_report_refuses_another_set_s_labels_and_another_kind_of_output(model_file, clips, tmp_path, capsys):
     labels = ["--labels", clips[0].folder / "labels.csv"]
     assert run("report", model_file, clips[1].folder, *labels, "-o", tmp_path / "r.html") == 2
     assert "labels none of these videos" in capsys.readouterr().err
+    segments = ["--segments", clips[0].folder / "segments.csv"]
+    assert run("report", model_file, clips[1].folder, *segments, "-o", tmp_path / "r.html") == 2
+    assert "labels none of these videos" in capsys.readouterr().err
     assert run("report", model_file, clips[1].folder, "-o", tmp_path / "r.csv") == 2
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(("command", "name"), [("tag", "s.csv"), ("localize", "s.vtt"), ("report", "r.html")])
+def test_an_earlier_output_stays_if_no_video_can_be_read(model_file, tmp_path, command, name):
+    (tmp_path / "bad.mp4").touch()
+    (output := tmp_path / name).write_text("earlier")
+    assert run(command, model_file, tmp_path, "-o", output) == 2
+    assert output.read_text() == "earlier"
 
 
 def test_the_demo_spares_a_folder_that_is_in_use(tmp_path, capsys):

@@ -1,5 +1,7 @@
 import csv
 import json
+import os
+import sys
 from pathlib import Path
 
 import av
@@ -91,6 +93,14 @@ def test_segments_read_back(name, extension):
     ]
     write_segments(f"out/s.{extension}", segments)
     assert read_segments(f"out/s.{extension}") == segments
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+@pytest.mark.parametrize("path", ["s.csv", "s.json", "s.vtt"])
+def test_a_file_name_that_is_not_utf8_reads_back(path):
+    Path(video := os.fsdecode(b"caf\xe9.mp4")).touch()
+    write_segments(path, segments := [Segment(video, "run", 1, 2)])
+    assert read_segments(path) == segments
 
 
 def test_no_cell_is_a_formula():

@@ -5,6 +5,7 @@ Only the chosen one is imported, which keeps `--help` quick and `extract` small.
 """
 
 import argparse
+import io
 import logging
 import os
 import sys
@@ -75,13 +76,18 @@ def _dispatch(arguments: argparse.Namespace) -> int:
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command. The status is 0, 1 if some videos could not be read, or 2 if nothing was done."""
     logging.basicConfig(format="weaklabel: %(message)s")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A file's name can hold bytes that are no text.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         return _dispatch(parse_arguments(sys.argv[1:] if argv is None else argv))
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return BROKEN_PIPE
     except (WeaklabelError, OSError) as error:
-        print(f"weaklabel: error: {error}", file=sys.stderr)
+        cause = (
+            f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else error
+        )
+        print(f"weaklabel: error: {cause}", file=sys.stderr)
         return FAILED
     except KeyboardInterrupt:
         print("weaklabel: interrupted", file=sys.stderr)

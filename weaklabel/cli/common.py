@@ -12,7 +12,7 @@ from weaklabel.errors import InputError
 
 if TYPE_CHECKING:
     from weaklabel.files import LabelTable
-    from weaklabel.pipeline.results import Quality
+    from weaklabel.pipeline.results import Analysis, Quality
     from weaklabel.tagger import VideoTagger
 
 SOME_FAILED = 1
@@ -54,6 +54,21 @@ def load_model(arguments: argparse.Namespace) -> "VideoTagger":
     from weaklabel.tagger import load
 
     return load(arguments.model, n_jobs=arguments.jobs, cache=arguments.cache)
+
+
+def analyze(tagger: "VideoTagger", videos: Sequence[str]) -> "Analysis":
+    """The videos' results. With none at all it stops, rather than replace an earlier output by nothing."""
+    analysis = tagger.analyze(videos)
+    if analysis.failures.keys() >= set(videos):
+        raise InputError("none of the videos could be read")
+    return analysis
+
+
+def check_overlap(path: str, labelled: Iterable[str], videos: Iterable[str]) -> None:
+    from weaklabel.files import video_key
+
+    if set(map(video_key, videos)).isdisjoint(map(video_key, labelled)):
+        raise InputError(f"{path} labels none of these videos")
 
 
 def check_names(path: str, table: "LabelTable", known: Sequence[str]) -> None:

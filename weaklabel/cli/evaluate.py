@@ -17,10 +17,13 @@ def run(arguments: argparse.Namespace) -> int:
     from weaklabel.pipeline.results import qualities
 
     table = read_labels(arguments.labels)
-    segments = read_segments(arguments.segments) if arguments.segments else table.segments
+    segments = table.segments
+    if arguments.segments:
+        segments = read_segments(arguments.segments)
+        common.check_overlap(arguments.segments, (segment.video for segment in segments), table.videos)
     tagger = common.load_model(arguments)
     common.check_names(arguments.labels, table, tagger.classes_)
-    analysis = tagger.analyze(table.videos)
+    analysis = common.analyze(tagger, table.videos)
     truth = true_labels(analysis.scores, table)
     common.print_qualities(qualities(analysis.scores, truth))
     measures = tag_measures(analysis.scores, truth) | (

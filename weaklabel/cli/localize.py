@@ -25,7 +25,7 @@ def run(arguments: argparse.Namespace) -> int:
     check_segments_output(arguments.output, videos)
     common.refuse_to_overwrite(arguments.output, [arguments.model, *arguments.videos])
     copies = prepare_copies(arguments.draw, videos) if arguments.draw else {}
-    analysis = common.load_model(arguments).analyze(videos)
+    analysis = common.analyze(common.load_model(arguments), videos)
     segments = analysis.candidates if arguments.all else analysis.segments
     read = [video for video in videos if video not in analysis.failures]
     write_segments(arguments.output, segments, videos=read, kinds=analysis.scores.kinds)

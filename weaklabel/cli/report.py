@@ -4,7 +4,6 @@ import argparse
 from typing import TYPE_CHECKING
 
 from weaklabel.cli import common
-from weaklabel.errors import InputError
 
 if TYPE_CHECKING:
     from weaklabel.files import LabelTable
@@ -30,7 +29,7 @@ def _true_tables(arguments: argparse.Namespace) -> "dict[str, LabelTable]":
 def run(arguments: argparse.Namespace) -> int:
     import numpy as np
 
-    from weaklabel.files import find_videos, read_segments, video_key
+    from weaklabel.files import find_videos, read_segments
     from weaklabel.pipeline.evaluation import true_labels
     from weaklabel.report import check_report_output, find_suspects, write_report
 
@@ -39,14 +38,13 @@ def run(arguments: argparse.Namespace) -> int:
     segments = [segment for table in tables.values() for segment in table.segments or ()]
     if arguments.segments:
         segments = read_segments(arguments.segments)
+        common.check_overlap(arguments.segments, (segment.video for segment in segments), videos)
     tagger = common.load_model(arguments)
-    shown = set(map(video_key, videos))
     for path, table in tables.items():
         common.check_names(path, table, tagger.classes_)
-        if shown.isdisjoint(map(video_key, table.videos)):
-            raise InputError(f"{path} labels none of these videos")
+        common.check_overlap(path, table.videos, videos)
 
-    analysis = tagger.analyze(videos)
+    analysis = common.analyze(tagger, videos)
     truths = [true_labels(analysis.scores, table) for table in tables.values()]
     write_report(
         arguments.output,

@@ -20,7 +20,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     videos, tagger = find_videos(arguments.videos), common.load_model(arguments)
     alternatives = parse_query(arguments.query, tagger.classes_)
-    analysis = tagger.analyze(videos)
+    analysis = common.analyze(tagger, videos)
     rows = [["video", "score", "when"]]
     for video, score, segments in analysis.search(alternatives)[: arguments.top]:
         times = ", ".join(f"{each.tag} {each.start:.1f}-{each.end:.1f} s" for each in segments)

@@ -19,6 +19,6 @@ def run(arguments: argparse.Namespace) -> int:
     check_table_output(arguments.output)
     common.refuse_to_overwrite(arguments.output, [arguments.model, *arguments.videos])
     videos = find_videos(arguments.videos)
-    analysis = common.load_model(arguments).analyze(videos)
+    analysis = common.analyze(common.load_model(arguments), videos)
     write_scores(arguments.output, analysis.scores)
     return common.status(analysis.failures)

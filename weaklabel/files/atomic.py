@@ -1,5 +1,6 @@
 """Writing a file so that readers, and a crash, see the old content or the new and nothing between."""
 
+import errno
 import os
 import secrets
 from collections.abc import Iterator
@@ -41,5 +42,9 @@ def replacing(path: str | os.PathLike[str], *, durable: bool = True) -> Iterator
         if path.exists():
             scratch.chmod(path.stat().st_mode)
         scratch.replace(path)
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):  # These do not say which disk is full.
+            error.filename = error.filename or str(path)
+        raise
     finally:
         scratch.unlink(missing_ok=True)

@@ -90,7 +90,9 @@ class VideoFinder:
 
     def _locate(self, name: str) -> Path:
         portable = name.replace("\\", "/")
-        for spelling in (name, portable, *(unicodedata.normalize(f, portable) for f in ("NFC", "NFD"))):
+        # Outputs spell a byte that is not UTF-8, as in a name from an old disk, like \udce9.
+        raw = re.sub(r"\\u(dc[89a-f][0-9a-f])", lambda escape: chr(int(escape[1], 16)), name)
+        for spelling in (name, portable, raw, *(unicodedata.normalize(f, portable) for f in ("NFC", "NFD"))):
             if _is_file(path := self._folder / spelling):
                 return path
         refuse_address(name)

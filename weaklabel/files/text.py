@@ -67,7 +67,7 @@ def writing(path: FilePath) -> Iterator[TextIO]:
     opener = gzip.open if _is_compressed(path) else open
     with (
         replacing(path) as scratch,
-        opener(scratch, "wt", encoding="utf-8", errors="surrogateescape", newline="") as file,
+        opener(scratch, "wt", encoding="utf-8", errors="backslashreplace", newline="") as file,
     ):
         yield file
 
