@@ -16,7 +16,8 @@ def test_a_file_changes_only_what_it_names(tmp_path):
     (tmp_path / "first.yaml").write_text("learner: {alpha: 1e-2}\nvideo: {short_side: 120}")
     (tmp_path / "second.yaml").write_text("base: first.yaml\nvideo: {frame_rate: 10}")
     expected = Config.load("default").to_dict()
-    expected["learner"]["alpha"], expected["video"] = 0.01, {"frame_rate": 10, "short_side": 120}
+    expected["learner"]["alpha"] = 0.01
+    expected["video"] |= {"frame_rate": 10, "short_side": 120}
     assert Config.load(tmp_path / "second.yaml").to_dict() == expected
 
 

@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from weaklabel.datatypes import TimedFeatures
+from weaklabel.pipeline.channels.base import Channel
 from weaklabel.pipeline.encoders import Mean
 from weaklabel.pipeline.instances.snippets import Snippets
 from weaklabel.pipeline.passages import PASSAGE_SECONDS, PassageCutter, pack, unpack
@@ -22,7 +23,7 @@ def test_streamed_snippets_hold_exactly_their_features(n_frames, step, steps):
         Passage(min(PASSAGE_SECONDS * (number + 1), duration), (1, 1), {"a": unpack(arrays)})
         for number, arrays in enumerate(cutter.ready)
     )
-    (encoder := Mean()).fit(features.values, None, 0)
+    (encoder := Mean(Channel())).fit(features.values, 0)
     pooled = list(Snippets(step=step, steps=steps).pool(Timeline(passages, id), {"a": encoder}))
     assert (pooled[0][0].start, pooled[-1][0].end) == (0, duration)
     for region, sums in pooled:

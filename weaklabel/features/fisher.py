@@ -6,6 +6,7 @@ sum(g (z² - 1)) / sqrt(2 w). Each block then takes a signed square root and is 
 """
 
 from collections.abc import Mapping, Sequence
+from math import ceil
 from typing import Self
 
 import numpy as np
@@ -15,6 +16,8 @@ from weaklabel.features.codebook import k_means
 from weaklabel.features.vocabulary import CHUNK, Vocabulary, column_slices
 from weaklabel.state import Arrays, Stateful, nest, unnest
 
+# PCA halves a block, but not below this.
+MIN_AXES = 4
 # Of whitened data. It keeps a component from collapsing on repeated descriptors.
 MIN_VARIANCE = 0.02
 # Posteriors stop here, far above the denormal numbers that would slow BLAS down.
@@ -26,15 +29,22 @@ class _Mixture(Stateful):
 
     _fitted = ("basis", "offset", "weights", "means", "variances")
 
-    def fit(self, sample: np.ndarray, n_components: int, n_rounds: int, random: np.random.Generator) -> Self:
+    def fit(
+        self,
+        sample: np.ndarray,
+        shared: np.ndarray,
+        n_components: int,
+        n_rounds: int,
+        random: np.random.Generator,
+    ) -> Self:
         centre = sample.mean(axis=0)
         centred = sample - centre
         spreads, axes = np.linalg.eigh((centred.T @ centred).astype(np.float64) / len(sample))
-        kept = slice(len(spreads) // 2, None)
+        kept = slice(-max(ceil(len(spreads) / 2), MIN_AXES), None)
         self.basis = (axes[:, kept] / np.sqrt(spreads[kept] + 1e-4 * spreads[-1] + 1e-12)).astype(np.float32)
         self.offset = centre @ self.basis
-        terms = self._terms(sample)
-        width = self.basis.shape[1]
+        terms = self._terms(sample, shared)
+        width = len(terms) // 2
         self.means = k_means(np.ascontiguousarray(terms[1 : 1 + width].T), n_components, 2, random)
         self.variances = np.ones_like(self.means)
         self.weights = np.full(n_components, 1 / n_components, np.float32)
@@ -59,14 +69,15 @@ class _Mixture(Stateful):
     def restore(self, arrays: Mapping[str, np.ndarray]) -> Self:
         return super().restore(arrays)._prepare()
 
-    def _terms(self, descriptors: np.ndarray) -> np.ndarray:
+    def _terms(self, descriptors: np.ndarray, shared: np.ndarray) -> np.ndarray:
         """(1, x, x²), a column for each descriptor, so that sums over components run along rows."""
-        width = self.basis.shape[1]
+        own = self.basis.shape[1]
+        width = own + shared.shape[1]
         terms = np.empty((1 + 2 * width, len(descriptors)), np.float32)
-        terms[0] = 1
-        reduced = np.matmul(self.basis.T, descriptors.T, out=terms[1 : 1 + width])
+        terms[0], terms[1 + own : 1 + width] = 1, shared.T
+        reduced = np.matmul(self.basis.T, descriptors.T, out=terms[1 : 1 + own])
         reduced -= self.offset[:, None]
-        np.square(reduced, out=terms[1 + width :])
+        np.square(terms[1 : 1 + width], out=terms[1 + width :])
         return terms
 
     def _moments(self, terms: np.ndarray) -> np.ndarray:
@@ -76,10 +87,11 @@ class _Mixture(Stateful):
         posteriors *= 1 / posteriors.sum(axis=0)
         return posteriors @ terms.T
 
-    def statistics(self, descriptors: np.ndarray) -> np.ndarray:
-        sums = self._moments(self._terms(descriptors[:CHUNK]))
+    def statistics(self, descriptors: np.ndarray, shared: np.ndarray) -> np.ndarray:
+        sums = self._moments(self._terms(descriptors[:CHUNK], shared[:CHUNK]))
         for start in range(CHUNK, len(descriptors), CHUNK):
-            sums += self._moments(self._terms(descriptors[start : start + CHUNK]))
+            rows = slice(start, start + CHUNK)
+            sums += self._moments(self._terms(descriptors[rows], shared[rows]))
         return sums.ravel()
 
     def vectors(self, statistics: np.ndarray) -> np.ndarray:
@@ -104,24 +116,27 @@ class FisherVector(Vocabulary):
         n_components: Gaussians for each block.
         blocks: The widths of the descriptor's parts, as in an extractor's `blocks`. Each part gets a mixture
             of its own. None treats the descriptor as one.
+        n_shared: How many more columns follow the blocks and join each of them, such as a place in the frame.
         max_samples: The most descriptors that `fit` keeps.
         n_rounds: Rounds of expectation-maximisation.
         random_state: Seeds the sample and the starting means.
     """
 
-    _fitted = ("widths_",)
+    _fitted = ("widths_", "shared_means_", "shared_spreads_")
 
     def __init__(
         self,
         n_components: int = 64,
         *,
         blocks: Mapping[str, int] | Sequence[int] | None = None,
+        n_shared: int = 0,
         max_samples: int = 50_000,
         n_rounds: int = 10,
         random_state: int | None = None,
     ) -> None:
         self.n_components = n_components
         self.blocks = blocks
+        self.n_shared = n_shared
         self.max_samples = max_samples
         self.n_rounds = n_rounds
         self.random_state = random_state
@@ -129,10 +144,15 @@ class FisherVector(Vocabulary):
     def _learn(self, sample: np.ndarray, random: np.random.Generator) -> None:
         if self.n_components < 1:
             raise InputError(f"n_components must be at least 1, not {self.n_components}")
+        shared = sample[:, self.widths_.sum() :]
+        self.shared_means_, self.shared_spreads_ = shared.mean(axis=0), shared.std(axis=0) + np.float32(1e-6)
         self.mixtures_ = [
-            _Mixture().fit(sample[:, block], self.n_components, self.n_rounds, random)
+            _Mixture().fit(sample[:, block], self._shared(sample), self.n_components, self.n_rounds, random)
             for block in column_slices(self.widths_)
         ]
+
+    def _shared(self, descriptors: np.ndarray) -> np.ndarray:
+        return (descriptors[:, self.widths_.sum() :] - self.shared_means_) / self.shared_spreads_
 
     @property
     def output_widths(self) -> list[int]:
@@ -142,8 +162,9 @@ class FisherVector(Vocabulary):
     def statistics(self, descriptors: np.ndarray) -> np.ndarray:
         """The posterior-weighted sums of 1, x and x² for every component."""
         descriptors = np.asarray(descriptors, np.float32)
+        shared = self._shared(descriptors)
         pairs = zip(self.mixtures_, column_slices(self.widths_), strict=True)
-        return np.concatenate([mixture.statistics(descriptors[:, block]) for mixture, block in pairs])
+        return np.concatenate([mixture.statistics(descriptors[:, block], shared) for mixture, block in pairs])
 
     def vectors(self, statistics: np.ndarray) -> np.ndarray:
         """Normalised Fisher vectors."""

@@ -63,6 +63,11 @@ class Vocabulary(Stateful, TransformerMixin, BaseEstimator):
     max_samples: int
     random_state: int | None
     widths_: np.ndarray
+    n_shared = 0
+
+    @property
+    def _width(self) -> int:
+        return int(self.widths_.sum()) + self.n_shared
 
     def _learn(self, sample: np.ndarray, random: np.random.Generator) -> None:
         raise NotImplementedError
@@ -85,10 +90,14 @@ class Vocabulary(Stateful, TransformerMixin, BaseEstimator):
             sampler.add(descriptors)
         if width is None or not len(sample := sampler.rows()):
             raise InputError("there are no descriptors to learn a vocabulary from")
-        widths = self.blocks.values() if isinstance(self.blocks, Mapping) else self.blocks or [width]
+        widths = (
+            self.blocks.values()
+            if isinstance(self.blocks, Mapping)
+            else self.blocks or [width - self.n_shared]
+        )
         self.widths_ = np.array(list(widths), np.int64)
-        if self.widths_.sum() != width:
-            raise InputError(f"the blocks add up to {self.widths_.sum()} columns, but there are {width}")
+        if self._width != width:
+            raise InputError(f"the blocks add up to {self._width} columns, but there are {width}")
         with one_thread():
             self._learn(sample, random)
         return self
@@ -97,7 +106,7 @@ class Vocabulary(Stateful, TransformerMixin, BaseEstimator):
         """One row for each array of descriptors in `X`. An empty array gives a row of zeros."""
         check_is_fitted(self)
         with one_thread():
-            sums = [self.statistics(checked_descriptors(each, self.widths_.sum())) for each in X]
+            sums = [self.statistics(checked_descriptors(each, self._width)) for each in X]
             return self.vectors(np.stack(sums))
 
 

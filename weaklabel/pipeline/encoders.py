@@ -6,14 +6,23 @@ from typing import ClassVar, Self
 import numpy as np
 
 from weaklabel.datatypes import TimedFeatures
+from weaklabel.errors import WeaklabelError
 from weaklabel.features import Codebook, FisherVector
 from weaklabel.features.vocabulary import Vocabulary, column_slices
+from weaklabel.pipeline.channels.base import Channel
 from weaklabel.pipeline.settings import require_positive
 from weaklabel.state import Arrays, Stateful, nest, unnest
 
+# Beside the other blocks. More would undo the gain of mirroring.
+DIRECTION_WEIGHT = 0.5
+
+
+class WidthError(WeaklabelError):
+    """Features are not as wide as those that the encoder was fitted on."""
+
 
 class Encoder(Stateful):
-    """Features give `statistics`, which add up; sums give `vectors`; `reduce` makes those short.
+    """Features give `rows`, whose `statistics` add up; sums give `vectors`; `reduce` makes those short.
 
     Attributes:
         sample_size: How many features `fit` wants.
@@ -24,11 +33,21 @@ class Encoder(Stateful):
     sample_size = 1
     reduction_sample_size = 0
 
-    def fit(self, sample: np.ndarray, blocks: dict[str, int] | None, seed: int) -> None:
+    def __init__(self, channel: Channel) -> None:
+        """Make an encoder of this channel's features."""
+
+    def rows(self, features: TimedFeatures) -> np.ndarray:
+        """What is encoded of each of some features."""
+        return features.values
+
+    def fit(self, sample: np.ndarray, seed: int) -> None:
         self.width = sample.shape[1]
 
     def statistics(self, features: TimedFeatures) -> np.ndarray:
-        return self._statistics(features.values if len(features) else np.empty((0, self.width), np.float32))
+        rows = self.rows(features) if len(features) else np.empty((0, self.width), np.float32)
+        if rows.shape[1] != self.width:  # A user's own features can have any width.
+            raise WidthError(f"features of {rows.shape[1]} columns, not {self.width}")
+        return self._statistics(rows)
 
     def _statistics(self, values: np.ndarray) -> np.ndarray:
         raise NotImplementedError
@@ -59,13 +78,13 @@ class Mean(Encoder):
 
 
 class _VocabularyEncoder(Encoder):
-    def __init__(self, vocabulary: Vocabulary, by_block: bool) -> None:
-        self._vocabulary, self._by_block = vocabulary, by_block
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self._vocabulary = vocabulary
         self.sample_size = vocabulary.max_samples
 
-    def fit(self, sample: np.ndarray, blocks: dict[str, int] | None, seed: int) -> None:
-        super().fit(sample, blocks, seed)
-        self._vocabulary.set_params(blocks=blocks if self._by_block else None, random_state=seed).fit(sample)
+    def fit(self, sample: np.ndarray, seed: int) -> None:
+        super().fit(sample, seed)
+        self._vocabulary.set_params(random_state=seed).fit(sample)
 
     def _statistics(self, values: np.ndarray) -> np.ndarray:
         return self._vocabulary.statistics(values)
@@ -87,10 +106,17 @@ class Words(_VocabularyEncoder):
     """
 
     def __init__(
-        self, *, n_words: int = 1000, by_block: bool = True, counts: bool = False, sample_size: int = 100_000
+        self,
+        channel: Channel,
+        *,
+        n_words: int = 1000,
+        by_block: bool = True,
+        counts: bool = False,
+        sample_size: int = 100_000,
     ) -> None:
         require_positive(n_words=n_words, sample_size=sample_size)
-        super().__init__(Codebook(n_words, max_samples=sample_size), by_block)
+        blocks = channel.blocks if by_block else None
+        super().__init__(Codebook(n_words, blocks=blocks, max_samples=sample_size))
         self._counts = counts
 
     def vectors(self, statistics: np.ndarray) -> np.ndarray:
@@ -103,16 +129,40 @@ class Fisher(_VocabularyEncoder):
     Args:
         n_components: Gaussians for each block.
         n_axes: Axes kept for each block.
+        place: Join each feature's place in the frame to every block.
+        mirror: If the channel can, mirror the features that move left, so that an action and its mirror image
+            teach each other. A small block of true places and speeds still tells the two apart.
     """
 
     _fitted = ("width", "axes")
     reduction_sample_size = 3000
 
-    def __init__(self, *, n_components: int = 64, n_axes: int = 160, sample_size: int = 50_000) -> None:
+    def __init__(
+        self,
+        channel: Channel,
+        *,
+        n_components: int = 64,
+        n_axes: int = 160,
+        place: bool = False,
+        mirror: bool = False,
+        sample_size: int = 50_000,
+    ) -> None:
         require_positive(n_components=n_components, n_axes=n_axes, sample_size=sample_size)
-        self._fisher = FisherVector(n_components, max_samples=sample_size)
-        super().__init__(self._fisher, by_block=True)
-        self._n_axes = n_axes
+        self._n_axes, self._place, self._mirror = n_axes, place, channel.mirror if mirror else None
+        blocks = channel.blocks and channel.blocks | ({"direction": 3} if self._mirror else {})
+        self._fisher = FisherVector(n_components, blocks=blocks, n_shared=2 * place, max_samples=sample_size)
+        super().__init__(self._fisher)
+
+    def rows(self, features: TimedFeatures) -> np.ndarray:
+        places, speeds = np.hsplit(features.places, 2)
+        direction = [places[:, :1], np.copysign(np.sqrt(np.abs(speeds)), speeds)] if self._mirror else []
+        rows = np.hstack([features.values, *direction, places[:, : 2 * self._place]], dtype=np.float32)
+        if self._mirror:
+            left = np.flatnonzero(speeds[:, 0] < 0)
+            rows[left, : features.values.shape[1]] = self._mirror(features.values[left])
+            if self._place:
+                rows[left, -2] = 1 - rows[left, -2]
+        return rows
 
     def vectors(self, statistics: np.ndarray) -> np.ndarray:
         return self._fisher.vectors(statistics)
@@ -121,9 +171,14 @@ class Fisher(_VocabularyEncoder):
         random = np.random.default_rng(seed)
         blocks = column_slices(self._fisher.output_widths)
         n_axes = min(self._n_axes, len(vectors), *self._fisher.output_widths)
-        axes = np.vstack([_leading_axes(vectors[:, block], n_axes, random) for block in blocks])
+        weights = np.ones(len(blocks))
+        weights[-1] = DIRECTION_WEIGHT if self._mirror else 1
+        weights /= np.linalg.norm(weights)
+        axes = [
+            w * _leading_axes(vectors[:, b], n_axes, random) for w, b in zip(weights, blocks, strict=True)
+        ]
         # Half precision halves the model file; rounding now keeps saving exact.
-        self.axes = (axes / np.sqrt(len(blocks))).astype(np.float16)
+        self.axes = np.vstack(axes).astype(np.float16)
         self._axes = self.axes.astype(np.float32)
 
     def reduce(self, vectors: np.ndarray) -> np.ndarray:

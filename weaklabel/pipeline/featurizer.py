@@ -18,7 +18,7 @@ from weaklabel.pipeline import registry
 from weaklabel.pipeline.bags import Region, VideoBag
 from weaklabel.pipeline.batch import Batch
 from weaklabel.pipeline.config import Config
-from weaklabel.pipeline.encoders import Encoder
+from weaklabel.pipeline.encoders import Encoder, WidthError
 from weaklabel.pipeline.instances.base import Instances
 from weaklabel.pipeline.passages import NOTHING
 from weaklabel.pipeline.settings import Part
@@ -51,7 +51,9 @@ class Featurizer(Stateful):
         self.instances: Instances = config.instances.build()
         self.instances.check_channels(config.channels)
         self.encoders: dict[str, Encoder] = {
-            name: channel.encoder.build() for name, channel in config.channels.items() if channel.encoder
+            name: channel.encoder.build(self._store.channels[name])
+            for name, channel in config.channels.items()
+            if channel.encoder
         }
         self._settings = [
             config.instances.to_dict(),
@@ -90,7 +92,7 @@ class Featurizer(Stateful):
     def _fit_encoders(self, samples: Arrays, seed: int) -> None:
         for name in list(self.encoders):
             if name in samples:
-                self.encoders[name].fit(samples[name], self._store.channels[name].blocks, seed)
+                self.encoders[name].fit(samples[name], seed)
             else:
                 del self.encoders[name]
                 logger.warning("channel %r found nothing in the training videos, and is left out", name)
@@ -115,14 +117,21 @@ class Featurizer(Stateful):
         self, cache: Cache, sizes: Mapping[str, int], seeds: Mapping[str, int], video: str
     ) -> Arrays:
         with closing(self._store.passages(video, self._channels, cache)) as passages:
-            batches = ({name: passage.features[name].values for name in sizes} for passage in passages)
+            batches = (
+                {
+                    name: self.encoders[name].rows(found)
+                    for name in sizes
+                    if len(found := passage.features[name])
+                }
+                for passage in passages
+            )
             return _sampled(batches, sizes, len(seeds), seeds[video])
 
     def _sample_vectors(
         self, cache: Cache, sizes: Mapping[str, int], seeds: Mapping[str, int], video: str
     ) -> Arrays:
         with closing(self._store.passages(video, self._channels, cache)) as passages:
-            scan = _Encoding(self, self._checked(video, passages))
+            scan = _Encoding(self, passages)
 
             def batches() -> Iterator[Arrays]:
                 yield from (vectors for _, vectors in scan.instances())
@@ -130,21 +139,15 @@ class Featurizer(Stateful):
 
             return _sampled(batches(), sizes, len(seeds), seeds[video])
 
-    def _checked(self, video: str, passages: Iterator[Passage]) -> Iterator[Passage]:
-        """A user's own features can have any width."""
-        for passage in passages:
-            for name, encoder in self.encoders.items():
-                rows, width = passage.features[name].values.shape
-                if rows and width != encoder.width:
-                    raise VideoError(f"{video}: its {name!r} features have {width} columns, not {encoder.width}")
-            yield passage
-
     def bag(self, cache: Cache, video: str) -> VideoBag:
         """The video's bag, from the cache if it is there."""
         key = key_of(self._identity, self._sources(cache, video))
         if (arrays := cache.load("encoded", key)) is None:
             with closing(self._store.passages(video, self._channels, cache)) as passages:
-                arrays = self._encode(_Encoding(self, self._checked(video, passages))).to_arrays()
+                try:
+                    arrays = self._encode(_Encoding(self, passages)).to_arrays()
+                except WidthError as error:
+                    raise VideoError(f"{video}: it has {error}") from None
             cache.store("encoded", key, arrays)
         return VideoBag.from_arrays(arrays)
 

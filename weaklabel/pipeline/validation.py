@@ -46,6 +46,8 @@ def cross_validate(
 
     options = make().options(bags[0])
     best = attempt({name: values[0] for name, values in options.items()})
+    if (revised := make().revised(*best[1:], supervision)) != best[1]:
+        best = attempt(revised)
     for name, values in options.items():
         for value in values[1:]:
             if (rival := attempt(best[1] | {name: value}))[0] > best[0] + MARGIN:

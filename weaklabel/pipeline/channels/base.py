@@ -1,6 +1,9 @@
 """The channel interface."""
 
+from collections.abc import Callable
 from pathlib import Path
+
+import numpy as np
 
 from weaklabel.datatypes import TimedFeatures
 from weaklabel.video import Frame, Sound
@@ -39,11 +42,13 @@ class Channel:
 
     Attributes:
         blocks: The widths of the descriptor's parts, if it has several.
+        mirror: Gives the values that the left-right mirrored video would have, if the channel can.
         needs_sound: Whether its scans `hear`.
         bulky: Whether its values are rounded to 8 bits, to fit in the cache.
     """
 
     blocks: dict[str, int] | None = None
+    mirror: Callable[[np.ndarray], np.ndarray] | None = None
     needs_sound = False
     bulky = False
 

@@ -42,7 +42,8 @@ class LocalChannel(Channel):
 
     def __init__(self, **settings: Any) -> None:
         self._settings = settings
-        self.blocks = self._extractor().blocks
+        extractor = self._extractor()
+        self.blocks, self.mirror = extractor.blocks, getattr(extractor, "mirror", None)
 
     def _extractor(self) -> Extractor:
         return type(self).forwards_to(**self._settings)

@@ -3,6 +3,6 @@ base: null
 channels:
   motion:
     features: {type: trajectories, coarse_levels: 1, max_per_frame: 32}
-    encoder: {type: fisher}
+    encoder: {type: fisher, place: true, mirror: true}
 instances: {type: snippets}
-learner: {type: crf}
+learner: {type: crf, context: 1.5, ridge_share: 0.5}

@@ -48,8 +48,8 @@ class Snippets(Instances):
         edges = np.concatenate([[0], (middles[1:] + middles[:-1]) / 2, [bag.duration]])
         finds = []
         for name, curve in enumerate(probabilities.T):
-            high = curve >= (curve.max() + curve.min()) / 2
+            high = curve >= curve.max() / 2
             for first, stop in np.flatnonzero(np.diff(high, prepend=False, append=False)).reshape(-1, 2):
-                region = Region(edges[first], edges[stop], score=(curve[first:stop].max() + shown[name]) / 2)
+                region = Region(edges[first], edges[stop], score=(curve[first:stop].mean() + shown[name]) / 2)
                 finds.append(Find(name, region, accepted=True))
         return finds

@@ -41,6 +41,10 @@ class Learner(Stateful):
         """The values among which cross-validation chooses, for bags like this one. The first is preferred."""
         return {}
 
+    def revised(self, choice: Choice, held_out: Sequence[Findings], supervision: Supervision) -> Choice:
+        """The first choice, corrected by what cross-validation found with it."""
+        return choice
+
     def fit(self, bags: Sequence[VideoBag], supervision: Supervision, choice: Choice, run: Run) -> Self:
         """Learn, with one value for each of `options`."""
         raise NotImplementedError
