@@ -142,7 +142,7 @@ class Fisher(_VocabularyEncoder):
         channel: Channel,
         *,
         n_components: int = 64,
-        n_axes: int = 160,
+        n_axes: int = 170,
         place: bool = False,
         mirror: bool = False,
         sample_size: int = 50_000,
@@ -173,7 +173,6 @@ class Fisher(_VocabularyEncoder):
         n_axes = min(self._n_axes, len(vectors), *self._fisher.output_widths)
         weights = np.ones(len(blocks))
         weights[-1] = DIRECTION_WEIGHT if self._mirror else 1
-        weights /= np.linalg.norm(weights)
         axes = [
             w * _leading_axes(vectors[:, b], n_axes, random) for w, b in zip(weights, blocks, strict=True)
         ]
@@ -183,7 +182,8 @@ class Fisher(_VocabularyEncoder):
 
     def reduce(self, vectors: np.ndarray) -> np.ndarray:
         blocks = column_slices(self._fisher.output_widths)
-        return np.hstack([vectors[:, block] @ self._axes[block] for block in blocks])
+        # New videos lose more in the projection than those that chose the axes; unit length evens that out.
+        return unit_rows(np.hstack([vectors[:, block] @ self._axes[block] for block in blocks]))
 
     def restore(self, arrays: Mapping[str, np.ndarray]) -> Self:
         super().restore(arrays)

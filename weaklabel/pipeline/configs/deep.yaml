@@ -1,7 +1,7 @@
 # The default, plus what a pretrained image model sees. Needs the `deep` extra, and downloads 90 MB.
 channels:
   appearance:
-    features: {type: embeddings}
+    features: {type: embeddings, interval: 1}
     encoder: {type: mean}
     # Embeddings also learn the scene, so cross-validation may turn them down or off.
     weight: [0, 0.5, 1, 2]
