@@ -5,8 +5,6 @@ frames of a `workout` test video, enlarged to 640x480. The long one plays it to 
 The pan slides textured noise across the frame, so that nearly every track survives: the worst case.
 """
 
-import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator
 from itertools import islice
@@ -14,23 +12,14 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.harness import DATA, Figure
+from benchmarks.harness import DATA, Figure, command_cost
 from weaklabel.cli.extract import EXTRACTORS
 from weaklabel.video import read_frames
 from weaklabel.video.writer import write_video
 
-# The child reads its own peak: the figure that its parent could ask for starts at the parent's size.
-MEASURED = """
-import sys
-from weaklabel.cli import main
-assert main(sys.argv[1:]) == 0
-print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
-"""
-
 
 def _peak_megabytes(extractor: str, video: Path) -> float:
-    command = [sys.executable, "-c", MEASURED, "extract", extractor, str(video), "-o", "/dev/null"]
-    return int(subprocess.check_output(command)) * 1024 / 1e6
+    return command_cost("extract", extractor, video, "-o", "/dev/null").peak_megabytes
 
 
 def run() -> Iterator[Figure]:

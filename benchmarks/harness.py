@@ -1,10 +1,14 @@
 """What every benchmark shares: the data's place, figures with their targets, and timers."""
 
 import os
+import resource
+import subprocess
+import sys
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -46,6 +50,32 @@ def best_seconds(
         work()
         times.append(clock() - start)
     return min(times)
+
+
+class Cost(NamedTuple):
+    cpu_seconds: float
+    seconds: float
+    peak_megabytes: float
+
+
+# The child reads its own peak: the figure that its parent could ask for starts at the parent's size.
+_MEASURED = """
+import atexit, sys
+from weaklabel.cli import main
+atexit.register(lambda: print("\\n", open("/proc/self/status").read().split("VmHWM:")[1].split()[0]))
+sys.exit(main(sys.argv[1:]))
+"""
+
+
+def command_cost(*arguments: object) -> Cost:
+    """What `weaklabel ARGUMENTS` costs in a new process, start-up included."""
+
+    def clocks() -> np.ndarray:
+        return np.array([sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]), time.perf_counter()])
+
+    before = clocks()
+    printed = subprocess.check_output([sys.executable, "-c", _MEASURED, *map(str, arguments)])
+    return Cost(*(clocks() - before), int(printed.split()[-1]) * 1024 / 1e6)
 
 
 def yardstick_seconds(frames: Sequence[np.ndarray]) -> float:

@@ -5,9 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.harness import Figure
+from benchmarks.harness import DATA, Figure
 from weaklabel import VideoTagger
 from weaklabel.files import read_labels, read_segments
+from weaklabel.folds import assign_folds
+from weaklabel.labels import Labels
 from weaklabel.pipeline.config import ConfigSource
 from weaklabel.pipeline.evaluation import segment_measures, tag_measures, true_labels
 
@@ -33,6 +35,19 @@ def measured(tagger: VideoTagger, folder: Path) -> dict[str, float]:
 def averaged(runs: Iterable[Mapping[str, float]]) -> dict[str, float]:
     runs = list(runs)
     return {name: float(np.mean([run[name] for run in runs])) for name in runs[0]}
+
+
+def clip_accuracy(config: ConfigSource = "default", seed: int = 0, n_folds: int = 4) -> float:
+    """The per cent of `interactions` clips whose top tag is right, in folds that keep each group whole."""
+    table = read_labels(DATA / "interactions" / "videos.csv")
+    videos, truth, groups = np.array(table.videos), table.tags.matrix, np.array(table.groups)
+    folds, right = assign_folds(truth, n_folds, np.unique(groups, return_inverse=True)[1], seed), 0.0
+    for held in (folds == fold for fold in range(n_folds)):
+        tags = Labels(table.tags.names, truth[~held])
+        tagger = VideoTagger(config, random_state=seed).fit(videos[~held], tags, groups=groups[~held])
+        top = tagger.predict_proba(videos[held]).argmax(axis=1)
+        right += table.tags.aligned(tagger.classes_).matrix[held, top].sum()
+    return 100 * right / len(videos)
 
 
 def figures(case: str, measures: Mapping[str, float], *targets: float | None) -> Iterator[Figure]:

@@ -12,7 +12,7 @@ def write_clip(
     """Encode grey frames without loss, at `times` (seconds) or at a steady rate. `sound` is 16 kHz mono."""
     with av.open(str(path), "w", options=options or {}) as container:
         stream = container.add_stream(codec, rate=rate, options={"qp": "0", "preset": "ultrafast"})
-        stream.height, stream.width = frames[0].shape
+        stream.codec_context.height, stream.codec_context.width = frames[0].shape
         stream.time_base = stream.codec_context.time_base = Fraction(1, 6000)
         audio = None if sound is None else container.add_stream("pcm_f32le", rate=16000, layout="mono")
         if configure:

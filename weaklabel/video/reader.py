@@ -56,8 +56,10 @@ def _checked_stream(container: InputContainer) -> av.VideoStream:
     stream = container.streams.best("video")
     if not isinstance(stream, av.VideoStream) or stream.codec_context is None:
         raise _Unreadable("it has no video stream that can be decoded")
-    if stream.width * stream.height > MAX_PIXELS:
-        raise _Unreadable(f"its {stream.width}x{stream.height} frames are past the limit of 8K")
+    if stream.codec_context.width * stream.codec_context.height > MAX_PIXELS:
+        raise _Unreadable(
+            f"its {stream.codec_context.width}x{stream.codec_context.height} frames are past the limit of 8K"
+        )
     if _stated_seconds(container) > MAX_SECONDS:
         raise _Unreadable(f"it is longer than the limit of {MAX_SECONDS // 3600} hours")
     stream.codec_context.thread_count = 1

@@ -36,8 +36,8 @@ def write_video(path: str | os.PathLike[str], frames: Iterable[np.ndarray], fram
             rate = Fraction(frame_rate).limit_denominator(1001)
             stream = container.add_stream("libx264", rate, {"preset": "ultrafast", "crf": "22"})
             assert isinstance(stream, av.VideoStream)
-            stream.width, stream.height = width + width % 2, height + height % 2
-            stream.pix_fmt = "yuv420p"
+            stream.codec_context.width, stream.codec_context.height = width + width % 2, height + height % 2
+            stream.codec_context.pix_fmt = "yuv420p"
             stream.codec_context.colorspace = BT601
             stream.codec_context.thread_count = 1
             for number, frame in enumerate(chain([first], frames)):
