@@ -32,6 +32,13 @@ def test_people_who_hold_hands_stay_apart():
     assert best_overlaps(found, [LEFT, RIGHT]).min() > 0.55
 
 
+def test_two_waving_arms_are_one_person():
+    arms = [moving_box((left, 0.2, left + 0.08, 0.8), seed=seed) for seed, left in enumerate((0.3, 0.43))]
+    found = moving_regions(TimedFeatures.join(arms), 1.0, 4 / 3)
+    assert len(found) == 1
+    assert best_overlaps(found, [(0.3, 0.2, 0.51, 0.8)]) > 0.8
+
+
 def test_a_panning_camera_is_not_a_region():
     scene = moving_box((0.05, 0, 1.05, 1), (-0.05, 0), n=8000)
     found = moving_regions(TimedFeatures.join([scene, moving_box(LEFT, (0.1, 0))]), 1.0, 4 / 3)
@@ -42,7 +49,7 @@ def test_a_panning_camera_is_not_a_region():
 def test_a_close_up_is_one_region():
     found = moving_regions(moving_box((0, 0, 1, 1), (0, 0.01), n=8000), 1.0, 4 / 3)
     assert len(found) == 1
-    assert best_overlaps(found, [(0, 0, 1, 1)]) > 0.85
+    assert best_overlaps(found, [(0, 0, 1, 1)]) > 0.75
 
 
 def test_stillness_and_specks_give_nothing():

@@ -2,7 +2,8 @@
 
 The trajectories near one moment are counted on a grid and blurred, more downwards than across, because a
 person's limbs lie above each other and neighbours stand side by side. Each hill of that density is a region,
-and two hills are one unless the valley between them is deep, so people who only touch stay apart.
+and two hills are one unless the valley between them is deep, so people who only touch stay apart. Regions
+that together are no wider than a person, such as two waving arms, are then joined.
 """
 
 import numpy as np
@@ -17,12 +18,15 @@ REACH_SECONDS = 0.5
 MAX_CARRY_SECONDS = 0.3
 # Cells along the side of a square as large as the frame, and the blur across and down, in cells.
 GRID = 40
-BLUR = (1.2, 5.0)
+BLUR = (1.4, 5.0)
 # A valley parts two hills if it is below this share of the lower one.
 VALLEY = 0.75
-# The share of a region's points that its box leaves out at each side, and at the top and bottom: flow spills
-# onto the background.
-STRAYS = (0.08, 0.03)
+# The share of a region's points that its box leaves out on the left, top, right and bottom. Flow spills onto
+# the background, but least around feet, which are often planted.
+STRAYS = (0.09, 0.06, 0.09, 0.015)
+# The widest that a person is, and the widest gap between their parts, as shares of their height.
+MAX_BODY_WIDTH = 0.8
+MAX_GAP = 0.15
 MIN_POINTS = 8
 MIN_SHARE = 0.03
 
@@ -44,7 +48,7 @@ def _moving_together(places: np.ndarray) -> np.ndarray:
 
 
 def _without_camera(tracks: TimedFeatures) -> TimedFeatures:
-    """Motion that is shared all over the frame is the camera's, unless there is no other, as in a close-up."""
+    """Motion shared all over the frame is the camera's, unless there is no other, as in a close-up."""
     if not _fills_the_frame(tracks.places):
         return tracks
     # The camera's speed changes, so each tenth of a second is fitted alone.
@@ -85,8 +89,24 @@ def hills(density: np.ndarray) -> np.ndarray:
 
 def _extent(points: np.ndarray) -> list[float]:
     ordered = np.sort(points, axis=0)
-    across, down = (int(share * len(points)) for share in STRAYS)
-    return [ordered[across, 0], ordered[down, 1], ordered[-1 - across, 0], ordered[-1 - down, 1]]
+    left, top, right, bottom = (int(share * len(points)) for share in STRAYS)
+    return [ordered[left, 0], ordered[top, 1], ordered[-1 - right, 0], ordered[-1 - bottom, 1]]
+
+
+def _whole_bodies(parts: list[np.ndarray], aspect: float) -> list[np.ndarray]:
+    """Join each set of points to a larger one next to it, if together they are no wider than a person."""
+    bodies: list[np.ndarray] = []
+    for part in sorted(parts, key=len, reverse=True):
+        for number, body in enumerate(bodies):
+            boxes = np.reshape([_extent(body), _extent(part)], (2, 2, 2)) * [aspect, 1]
+            width, height = np.ptp(boxes, axis=(0, 1))
+            gaps = boxes[:, 0].max(axis=0) - boxes[:, 1].min(axis=0)
+            if width < MAX_BODY_WIDTH * height and gaps[0] < MAX_GAP * height and gaps[1] < 0:
+                bodies[number] = np.vstack([body, part])
+                break
+        else:
+            bodies.append(part)
+    return bodies
 
 
 def moving_regions(tracks: TimedFeatures, seconds: float, aspect: float) -> TimedFeatures:
@@ -113,6 +133,7 @@ def moving_regions(tracks: TimedFeatures, seconds: float, aspect: float) -> Time
 
     names, sizes = np.unique(owners, return_counts=True)
     large = sizes >= max(MIN_POINTS, MIN_SHARE * sizes.max())
-    boxes = [_extent(points[owners == name]) for name in names[large]]
+    bodies = _whole_bodies([points[owners == name] for name in names[large]], aspect)
+    boxes, scores = np.reshape([*map(_extent, bodies)], (-1, 4)), np.array([*map(len, bodies)])
     half_cell = np.tile(0.5 / shape, 2) * [-1, -1, 1, 1]
-    return detections(seconds, np.reshape(boxes, (-1, 4)) + half_cell, sizes[large])
+    return detections(seconds, boxes + half_cell, scores)

@@ -24,8 +24,11 @@ from weaklabel.tracklets.tracking import KNOT_SECONDS
 SEGMENTS_A_BLOCK = 20
 # Features this far outside a box, as a share of its size, still belong to it: limbs outrun their box.
 MARGIN = 0.1
-# A segment needs this much video after its start, unless it is the first.
+# Any segment but the first needs this much video after its start, or this share of a shorter tracklet.
 MIN_SECONDS = 0.75
+# Probabilities only rank tracklets, so each is measured against the video's best. One that its neighbours in
+# time do not confirm needs more.
+MIN_STRENGTH, MIN_LONE_STRENGTH = 0.25, 0.75
 MOTION_CHANNELS, BOX_CHANNELS = ("trajectories",), ("people", "tracks")
 
 
@@ -92,9 +95,10 @@ class Tracklets(Instances):
         self, timeline: Timeline, encoders: Mapping[str, Encoder]
     ) -> Iterator[tuple[Region, dict[str, np.ndarray]]]:
         detections, slack = self._detections(timeline), KNOT_SECONDS / 2
+        needed = MIN_SECONDS * min(1, self._seconds)
         for segment in count():
             start = segment * self._step
-            if segment and timeline.reach(start + MIN_SECONDS) < start + MIN_SECONDS:
+            if segment and timeline.reach(start + needed) < start + needed:
                 return
             timeline.forget(start - slack - REACH_SECONDS)
             if not len(first := detections(start - slack, start + self._step - slack)):
@@ -125,29 +129,28 @@ class Tracklets(Instances):
     def finds(
         self, bag: VideoBag, probabilities: np.ndarray, shown: np.ndarray, n_actions: int
     ) -> list[Find]:
-        tracklets = [_tracklet(region) for region in bag.regions]
         strengths = probabilities / np.maximum(probabilities.max(axis=0, initial=0), 1e-300)
-        finds = []
+        tracklets, finds = [_tracklet(region) for region in bag.regions], []
         for chain in link(tracklets):
             middles = np.array([tracklets[row].seconds[[0, -1]].mean() for row in chain])
-            edges = [
-                bag.regions[chain[0]].start,
-                *(middles[1:] + middles[:-1]) / 2,
-                bag.regions[chain[-1]].end,
-            ]
-            for name, curve in enumerate(strengths[chain].T):
-                for first, stop in np.flatnonzero(np.diff(curve >= 0.5, prepend=False, append=False)).reshape(
-                    -1, 2
-                ):
-                    rows = chain[first:stop]
-                    path = mean_path([tracklets[row] for row in rows], edges[first], edges[stop])
-                    region = Region(edges[first], edges[stop], path, curve[first:stop].max() * shown[name])
-                    role = None
-                    if name < n_actions < len(shown):
-                        votes = probabilities[rows, name] @ probabilities[rows, n_actions:]
-                        role = n_actions + int(votes.argmax())
-                    finds.append(Find(name, region, True, role))
+            between = (middles[1:] + middles[:-1]) / 2
+            edges = [bag.regions[chain[0]].start, *between, bag.regions[chain[-1]].end]
+            for name, first, stop in _runs(strengths[chain].T >= MIN_STRENGTH):
+                rows, start, end = chain[first:stop], edges[first], edges[stop]
+                path = mean_path([tracklets[row] for row in rows], start, end)
+                strength, role = strengths[rows, name].max(), None
+                if name < n_actions < len(shown):
+                    votes = probabilities[rows, name] @ probabilities[rows, n_actions:]
+                    role = n_actions + int(votes.argmax())
+                accepted = len(rows) > 1 or strength >= MIN_LONE_STRENGTH
+                finds.append(Find(name, Region(start, end, path, strength * shown[name]), accepted, role))
         return finds
+
+
+def _runs(flags: np.ndarray) -> list[list[int]]:
+    """The row, first column and stop of each run of True along a row."""
+    changes = np.argwhere(np.diff(flags, prepend=False, append=False))
+    return np.column_stack([changes[::2], changes[1::2, 1]]).tolist()
 
 
 def _tracklet(region: Region) -> Tracklet:
