@@ -7,7 +7,7 @@ import numpy as np
 
 from weaklabel.datatypes import TimedFeatures
 from weaklabel.errors import InputError, VideoError
-from weaklabel.extras import require
+from weaklabel.extras import check_installed
 from weaklabel.files import read_tracks
 from weaklabel.pipeline.channels import hub
 from weaklabel.pipeline.channels.base import Channel, Scan
@@ -38,6 +38,8 @@ class People(Channel):
         require_positive(interval=interval, short_side=short_side)
         if not 0 <= min_score < 1:
             raise InputError(f"min_score must be at least 0 and below 1, not {min_score}")
+        # Without timm, transformers can give the detector a backbone of random weights.
+        check_installed("timm", "torch", "torchvision", "transformers", extra="detector")
         self._model, self._interval = model, interval
         self._short_side, self._min_score = short_side, min_score
 
@@ -45,7 +47,6 @@ class People(Channel):
         return hub.model_files(self._model)
 
     def scan(self, video: Path, frame_rate: float) -> Scan:
-        require("timm", extra="detector")
         model = hub.load(self._model, "AutoModelForObjectDetection", "AutoImageProcessor", extra="detector")
         classes = [
             number for number, name in model.network.config.id2label.items() if name.lower() == "person"

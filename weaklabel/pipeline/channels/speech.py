@@ -4,7 +4,8 @@ Whisper invents words for silence, tones and noise, so it hears only what Silero
 """
 
 import logging
-from functools import cache
+from collections.abc import Callable
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -88,8 +89,9 @@ class Transcriber:
 class _SpeechScan(Scan):
     delay = WINDOW_SECONDS + SOUND_LAG
 
-    def __init__(self, transcriber: Transcriber) -> None:
-        self._transcriber = transcriber
+    def __init__(self, load: Callable[[], Transcriber]) -> None:
+        # Loaded with the first sound, so that silent films need no download.
+        self._transcriber = cache(load)
         self._held: list[Sound] = []
         self._n_held = 0
 
@@ -113,12 +115,12 @@ class _SpeechScan(Scan):
         """Take one window's words. Speech that its end would cut in two waits for the next window."""
         samples = np.concatenate([run.samples for run in self._held])
         seconds = np.concatenate([r.seconds + np.arange(len(r.samples)) / SAMPLE_RATE for r in self._held])
-        voices, used = self._transcriber.voices(samples[:WINDOW]), min(WINDOW, len(samples))
+        voices, used = self._transcriber().voices(samples[:WINDOW]), min(WINDOW, len(samples))
         if voices and voices[-1][0] > WINDOW // 2 and voices[-1][1] == WINDOW < len(samples):
             used = voices.pop()[0]
         self._n_held = len(samples) - used
         self._held = [Sound(seconds[used], samples[used:])] if self._n_held else []
-        timed = self._transcriber.words(samples, voices)
+        timed = self._transcriber().words(samples, voices)
         return word_features(seconds[[sample for sample, _ in timed]], [word for _, word in timed])
 
 
@@ -141,4 +143,4 @@ class Speech(Channel):
         return hub.model_files(self._model)
 
     def scan(self, video: Path, frame_rate: float) -> Scan:
-        return _SpeechScan(Transcriber(self._model, self._language))
+        return _SpeechScan(partial(Transcriber, self._model, self._language))

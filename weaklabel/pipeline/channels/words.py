@@ -1,21 +1,18 @@
 """Spoken or written words as vectors. Hashing needs no vocabulary, so any language will do."""
 
-import re
 import zlib
 from collections.abc import Sequence
 
 import numpy as np
 
 from weaklabel.datatypes import TimedFeatures
+from weaklabel.text.words import Analyzer
 
 N_BUCKETS = 2048
-# Chinese and Japanese are written without spaces, so each of their characters counts as a word.
-_UNSPACED = r"\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
 
 
 def split_words(text: str) -> list[str]:
-    return _WORD.findall(text.casefold())
+    return Analyzer("other")(text)
 
 
 def word_features(seconds: np.ndarray, words: Sequence[str]) -> TimedFeatures:
