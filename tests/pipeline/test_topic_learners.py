@@ -59,6 +59,17 @@ def test_overlapping_snippets_count_once_up_to_the_rate(documents, n_documents, 
     assert (model.document_topics_.shape[1], model.word_counts_.sum()) == (n_documents, n_tokens)
 
 
+def test_context_lends_a_doubtful_instance_the_probability_of_its_like():
+    bags = [bag_of([5 * PATTERNS[tag], 5 * PATTERNS[2]]) for tag in [0, 1] * 6]
+    new = bag_of(np.array([[0, 0, 9], [0, 0, 9], [9, 0, 0], [3, 2, 0], [9, 0, 0]]) @ PATTERNS)
+    alone, blended = (
+        fitted(build(context=seconds, n_chains=1), bags, [*np.eye(2)] * 6).score(new).instances[:, 0]
+        for seconds in (0, 1.5)
+    )
+    assert blended[3] > alone[3] + 0.02
+    assert blended[1] == pytest.approx(alone[1])
+
+
 def test_a_fold_without_tags_finds_nothing():
     bag = bag_of(PATTERNS)
     assert not fitted(build(), [bag], [[0, 0]]).score(bag).instances.any()

@@ -11,11 +11,13 @@ from weaklabel.text.texts import Texts, scaled_rows, unit_rows
 from weaklabel.topics import LDA
 
 PAPER_TOPICS = 200
-_PRIOR = 0.01
-_SWEEPS = 100
+# Chains mix faster under priors that are broader than the one which reads their samples best.
+_ALPHA, _BETA, _PRIOR = 0.03, 0.07, 0.01
+_SWEEPS = 60
 _TOPICS_IN_ALL_CHAINS = 1600
 _CHAINS = (4, 32)
-_COMMONEST = 0.4
+# A stem is too common if it passes both. In a small collection, that may only mean that its action is.
+_COMMON_SHARE, _COMMON_COUNT = 0.4, 100
 
 
 class _Sample(NamedTuple):
@@ -27,9 +29,9 @@ class _Sample(NamedTuple):
 
 
 def _sample(tokens: sparse.csr_array, rows: int, stems: np.ndarray, n_topics: int, seed: int) -> _Sample:
-    lda = LDA(n_topics, n_sweeps=_SWEEPS, alpha=_PRIOR, beta=_PRIOR, random_state=seed).fit(tokens)
+    lda = LDA(n_topics, n_sweeps=_SWEEPS, alpha=_ALPHA, beta=_BETA, random_state=seed).fit(tokens)
     lengths = tokens[:rows].sum(axis=1)[:, None]
-    counts = np.rint(lda.document_topics_[0, :rows] * (lengths + n_topics * _PRIOR) - _PRIOR)
+    counts = np.rint(lda.document_topics_[0, :rows] * (lengths + n_topics * _ALPHA) - _ALPHA)
     words = lda.word_counts_[0].astype(np.float32)
     return _Sample(sparse.csr_array(counts.astype(np.float32)), words[stems], words.sum(axis=0))
 
@@ -55,7 +57,8 @@ class TopicSpace:
     ) -> None:
         documents = sparse.vstack([texts.descriptions, texts.corpus], format="csr").sqrt().ceil()
         named = texts.phrases.sum(axis=0) > 0
-        kept = named | ((texts.frequency > 1) & (texts.frequency <= _COMMONEST * documents.shape[0]))
+        common = max(_COMMON_SHARE * documents.shape[0], _COMMON_COUNT)
+        kept = named | ((texts.frequency > 1) & (texts.frequency <= common))
         if not texts.frequency[kept].any():  # So little text that nothing is shared.
             kept = np.ones_like(kept)
         tokens = documents[:, np.flatnonzero(kept)]

@@ -2,4 +2,4 @@
 channels:
   motion:
     encoder: {type: words, counts: true}
-learner: {type: vtt, documents: instances, tokens_per_second: 300, topics_per_tag: 5, n_sweeps: 30}
+learner: {type: vtt, documents: instances, tokens_per_second: 300, context: 1.5, topics_per_tag: 5, n_sweeps: 30}

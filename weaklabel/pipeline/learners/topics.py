@@ -10,7 +10,9 @@ from scipy.special import logit
 from weaklabel.errors import InputError
 from weaklabel.pipeline.bags import Findings, Supervision, VideoBag
 from weaklabel.pipeline.config import ChannelConfig
+from weaklabel.pipeline.encoders import unit_rows
 from weaklabel.pipeline.learners.base import Choice, Learner, Run
+from weaklabel.pipeline.learners.context import neighbourhood
 from weaklabel.pipeline.settings import require_positive
 from weaklabel.state import Arrays
 from weaklabel.topics import VTT, CorrLDA, MultiLabelSVM
@@ -42,6 +44,7 @@ class WordLearner(Learner):
     Args:
         documents: With "instances", each takes its video's tags, and a video scores as its best instance.
         tokens_per_second: Training keeps at most this many of a document's tokens. Scoring uses all.
+        context: Seconds over which an instance borrows the probabilities of similar ones.
     """
 
     forwards_to: ClassVar[type[Tagger]]
@@ -53,6 +56,7 @@ class WordLearner(Learner):
         *,
         documents: Literal["instances", "videos"] = "videos",
         tokens_per_second: float | None = None,
+        context: float = 0.0,
         **settings: Any,
     ) -> None:
         super().__init__(channels)
@@ -65,6 +69,9 @@ class WordLearner(Learner):
                 )
         if tokens_per_second is not None:
             require_positive(tokens_per_second=tokens_per_second)
+        if not 0 <= context <= 60:
+            raise InputError(f"learner.context must be from 0 to 60, not {context}")
+        self._context = context
         self._whole, self._rate = documents == "videos", tokens_per_second or np.inf
         self.model = self.forwards_to(**settings)
 
@@ -98,6 +105,10 @@ class WordLearner(Learner):
     def score(self, bag: VideoBag) -> Findings:
         counts = _counts(bag)
         instances = self._probabilities(counts)
+        if self._context and len(counts):
+            roots = unit_rows(np.sqrt(counts, dtype=np.float32))
+            weights = neighbourhood(bag.regions, roots - roots.mean(axis=0), self._context)
+            instances = weights @ instances * counts.any(axis=1, keepdims=True)
         judged = self._probabilities(self._documents(bag, counts)[0]) if self._whole else instances
         best = np.clip(judged.max(axis=0, initial=0), LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)
         return Findings(logit(best), instances)
