@@ -18,10 +18,12 @@ from weaklabel.pipeline.featurizer import Featurizer
 from weaklabel.pipeline.lookalikes import lookalike_groups
 from weaklabel.pipeline.targets import Targets, event_labels
 
+SMALL_FISHER = {"n_components": 16, "n_axes": 48, "sample_size": 20_000, "place": False, "mirror": False}
 SMALL_TRACKLETS = {
-    "base": "crf",
     "video": {"short_side": 96},
-    "channels": {"motion": {"encoder": {"n_components": 16, "n_axes": 48, "sample_size": 20_000}}},
+    "channels": {"motion": {"encoder": SMALL_FISHER, "use": ["action", "role"]}},
+    "instances": {"type": "tracklets"},
+    "learner": {"min_fraction": 0.6, "alpha": 0.03, "context": 0, "ridge_share": 0},
 }
 
 
@@ -45,6 +47,10 @@ class Encoded:
 
     def labels(self, *kinds: str) -> np.ndarray:
         return self.truth.labels[:, np.isin(self.truth.kinds, kinds)]
+
+    def most(self, seed: int) -> np.ndarray:
+        """Nine tenths of the rows. Seeds would otherwise change little, as large groups fix the folds."""
+        return np.sort(np.random.default_rng(seed).permutation(len(self.bags))[: len(self.bags) * 9 // 10])
 
     def of(self, rows: np.ndarray) -> "Encoded":
         return Encoded(
@@ -77,13 +83,13 @@ def real(name: str) -> list[Encoded]:
 
 
 @cache
-def generated(seeds: tuple[int, int] = (0, 1), n_videos: tuple[int, int] = (160, 120)) -> list[Encoded]:
+def generated() -> list[Encoded]:
     """Training and test videos of two people with linked roles, of whom one usually shows an event."""
-    cast = {"n_people": 2, "roles": True, "role_link": 0.7, "events": True}
+    cast = {"n_people": 2, "roles": True, "role_link": 0.7, "plain_clothes": 0.25, "events": True}
     with TemporaryDirectory() as folder:
         sets = [
             make_action_videos(f"{folder}/{seed}", n, seconds=4, size=(144, 96), random_state=seed, **cast)
-            for seed, n in zip(seeds, n_videos, strict=True)
+            for seed, n in enumerate((160, 120))
         ]
         tables = [
             replace(read_labels(each.folder / "labels.csv"), descriptions=each.descriptions) for each in sets

@@ -2,14 +2,15 @@
 
 This is the ladder of Table 3 in the actions and roles paper, as event mAP on test videos. Actions and roles
 are learned from video-level tags and enter by their likeliest instance; "global" is the mean of a video's
-motion features. Each figure is a percentage, with its standard deviation over five seeds. Seeds change the
-folds; the videos and their encoding stay fixed.
+motion features. Each figure is a percentage, with its standard deviation over five seeds. A seed draws nine
+tenths of the training videos, and the folds; the encoding stays fixed.
 
-**Generated** is 160 training and 120 test videos of two people, as bags of tracklets. An event is one person
-in a given role doing two given actions. **`workout`** is real footage as bags of snippets, with no roles. Its
-events are defined here, and a video takes the first that fits: a jumping exercise with a leg exercise, a
-handstand with push-ups, and pull-ups with a jumping exercise. **Arrays** has the paper's 46 actions and 13
-roles as 400 rows of noisy counts, of which each of five events raises three; there the seed changes the data.
+**Generated** is 160 training and 120 test videos of two people, as bags of tracklets. A quarter of the people
+are out of uniform. An event is one person in a given role doing two given actions. **`workout`** is real
+footage as bags of snippets, with no roles. Its events are defined here, and a video takes the first that
+fits: a jumping exercise with a leg exercise, a handstand with push-ups, and pull-ups with a jumping exercise.
+**Arrays** has the paper's 46 actions and 13 roles as 400 rows of noisy counts, of which each of five events
+raises three; there the seed changes the data.
 
 An action or role is *planted* if it is in an event's definition, and *selected* if its weight for that event
 is positive.
@@ -99,9 +100,10 @@ def ladder(name: str, train: Encoded, test: Encoded, plans: Mapping[str, Sequenc
     rungs = {title: kinds for title, kinds in RUNGS.items() if set(kinds) <= set(train.truth.kinds)}
     results, counted = [], []
     for run in (Run(seed, 1) for seed in SEEDS):
-        found = findings(train, test, run)
-        results.append([rung(train, test, found, kinds, run) for kinds in rungs.values()])
-        counted.append(rung(train, test, found, RUNGS["full"], run, counted=True)[0])
+        seen = train.of(train.most(run.seed))
+        found = findings(seen, test, run)
+        results.append([rung(seen, test, found, kinds, run) for kinds in rungs.values()])
+        counted.append(rung(seen, test, found, RUNGS["full"], run, counted=True)[0])
     precisions = np.array([[precision for precision, _ in row] for row in results])
     yield Figure(f"{name}: chance", 100 * test.labels("event").mean())
     for title, column in zip(rungs, precisions.T, strict=True):

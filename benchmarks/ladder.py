@@ -1,9 +1,9 @@
 """Actions and roles from descriptions: the paper's ladder
 
 These are the rungs of Tables 1 and 2 and Fig. 6 in the actions and roles paper, followed by our default and
-by training on true tags. Each figure is mAP in per cent, with its standard deviation over three seeds. Seeds
-change the topics and the folds; the videos and their encoding stay fixed. Features and learner are ours, not
-the paper's, and topics come from the training descriptions alone.
+by training on true tags. Each figure is mAP in per cent, with its standard deviation over three seeds. A seed
+draws the topics, the folds and, for the tables, nine tenths of the training videos; the encoding stays fixed.
+Features and learner are ours, not the paper's, and topics come from the training descriptions alone.
 
 | rung | labels | model |
 |---|---|---|
@@ -16,7 +16,8 @@ the paper's, and topics come from the training descriptions alone.
 | default | fusion | self-paced CRF |
 
 **`sports`** is real footage as bags of snippets. It has no roles, so simple PR is full PR. **Generated** is
-160 training and 120 test videos of two people with roles, as bags of tracklets.
+160 training and 120 test videos of two people with roles, as bags of tracklets. Roles are linked to actions,
+and a quarter of the people are out of uniform.
 
 **Fig. 6** adds the description to the CRF's global features, in training and at test time. `sports` has no
 test descriptions, so on both sets these figures are by cross-validation over the training videos, against
@@ -78,6 +79,7 @@ def svm_scores(train: Encoded, test: Encoded, labels: np.ndarray) -> np.ndarray:
 
 def tables(train: Encoded, test: Encoded, wiki: DescriptionLabeler, run: Run) -> dict[str, np.ndarray]:
     """Each rung's scores for the test videos."""
+    train = train.of(rows := train.most(run.seed))
     crude, topics, fusion = (described(train, measure, run) for measure in ("crude", "topics", "fusion"))
     crf = partial(crf_scores, train, test, run=run)
     simple = {"simple PR": crf(crude.labels, interaction=False)} if train.names("role") else {}
@@ -85,7 +87,7 @@ def tables(train: Encoded, test: Encoded, wiki: DescriptionLabeler, run: Run) ->
         "global only": svm_scores(train, test, crude.labels),
         **simple,
         "full PR": crf(crude.labels),
-        "Wikipedia SR": crf(wiki.labels_),
+        "Wikipedia SR": crf(wiki.labels_[rows]),
         "topic SR": crf(topics.labels),
         "full model": crf(topics.labels, doubts=topics.doubts),
         "fusion": crf(fusion.labels),
