@@ -6,6 +6,7 @@ Only the chosen one is imported, which keeps `--help` quick and `extract` small.
 
 import argparse
 import io
+import gc
 import logging
 import os
 import sys
@@ -75,6 +76,8 @@ def _dispatch(arguments: argparse.Namespace) -> int:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command. The status is 0, 1 if some videos could not be read, or 2 if nothing was done."""
+    # Importing SciPy and scikit-learn otherwise sets off full collections, which find nothing.
+    gc.set_threshold(50_000)
     logging.basicConfig(format="weaklabel: %(message)s")
     if isinstance(sys.stdout, io.TextIOWrapper):  # A file's name can hold bytes that are no text.
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -2,7 +2,6 @@
 
 import errno
 import os
-import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -33,7 +32,7 @@ def replacing(path: str | os.PathLike[str], *, durable: bool = True) -> Iterator
         yield path
         return
     path = path.resolve()
-    scratch = path.with_name(f".partial-{secrets.token_hex(8)}{path.suffix}")
+    scratch = path.with_name(f".partial-{os.urandom(8).hex()}{path.suffix}")
     try:
         yield scratch
         if durable:

@@ -10,7 +10,7 @@ torch = pytest.importorskip("torch")
 
 TINY = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1, "intermediate_size": 8}
 NETWORKS = {
-    "vit": (lambda: transformers.ViTModel(transformers.ViTConfig(**TINY)), 16),
+    "vit": (lambda: transformers.ViTModel(transformers.ViTConfig(**TINY)), 8),
     "resnet": (lambda: transformers.ResNetModel(transformers.ResNetConfig(depths=[1], hidden_sizes=[8])), 8),
 }
 

@@ -17,7 +17,7 @@ from weaklabel.video import Frame
 
 
 class Embeddings(Channel):
-    """A vision transformer's class token beside its mean patch token, or a convolutional network's mean.
+    """A vision transformer's class token, or the mean of a network that has none.
 
     Args:
         model: A name on the Hugging Face hub, or a folder.
@@ -51,7 +51,7 @@ class Embeddings(Channel):
             ).pixel_values
             states = network(pixels, **dict.fromkeys(any_size, True)).last_hidden_state[0].float().numpy()
         if states.ndim == 3:
-            parts = [states.mean(axis=(1, 2))]
+            vector = states.mean(axis=(1, 2))
         else:
-            parts = [states[0], states[-(width // patch) * (height // patch) :].mean(axis=0)]
-        return one_feature(frame.seconds, np.concatenate([part / np.linalg.norm(part) for part in parts]))
+            vector = states[0] if len(states) > (width // patch) * (height // patch) else states.mean(axis=0)
+        return one_feature(frame.seconds, vector / np.linalg.norm(vector))

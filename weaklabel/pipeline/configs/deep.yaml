@@ -4,4 +4,4 @@ channels:
     features: {type: embeddings, interval: 1}
     encoder: {type: mean}
     # Embeddings also learn the scene, so cross-validation may turn them down or off.
-    weight: [0, 0.5, 1, 2]
+    weight: [0, 0.5, 1]
