@@ -33,10 +33,10 @@ def test_people_who_hold_hands_stay_apart():
 
 
 def test_two_waving_arms_are_one_person():
-    arms = [moving_box((left, 0.2, left + 0.08, 0.8), seed=seed) for seed, left in enumerate((0.3, 0.43))]
+    arms = [moving_box((left, 0.05, left + 0.08, 0.95), seed=seed) for seed, left in enumerate((0.3, 0.44))]
     found = moving_regions(TimedFeatures.join(arms), 1.0, 4 / 3)
     assert len(found) == 1
-    assert best_overlaps(found, [(0.3, 0.2, 0.51, 0.8)]) > 0.8
+    assert best_overlaps(found, [(0.3, 0.05, 0.52, 0.95)]) > 0.8
 
 
 def test_a_panning_camera_is_not_a_region():
