@@ -5,6 +5,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import chain, repeat
 from pathlib import Path
 
 import numpy as np
@@ -28,15 +29,11 @@ def check_table_output(path: FilePath) -> None:
     check_output(path)
 
 
-def _write_table(path: FilePath, headings: Sequence[str], rows: Iterable[dict[str, object]]) -> None:
+def _write_table(path: FilePath, headings: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
     check_table_output(path)
-    separator = "\t" if extension(path) == ".tsv" else ","
     with writing(path) as file:
-        writer = csv.DictWriter(
-            file, headings, extrasaction="ignore", delimiter=separator, lineterminator="\n"
-        )
-        writer.writeheader()
-        writer.writerows(rows)
+        writer = csv.writer(file, delimiter="\t" if extension(path) == ".tsv" else ",", lineterminator="\n")
+        writer.writerows(chain([headings], rows))
 
 
 def _video_cell(video: str, path: FilePath) -> str:
@@ -47,17 +44,15 @@ def _video_cell(video: str, path: FilePath) -> str:
 
 def _write_pairs(path: FilePath, scores: Scores, heading: str, marks: np.ndarray) -> None:
     names = [escape_formula(name) for name in scores.names]
+    kinds = [scores.kinds] if set(scores.kinds) - {"action"} else []
 
-    def rows() -> Iterable[dict[str, object]]:
-        for video, values, row in zip(scores.videos, scores.values, marks, strict=True):
-            cell = _video_cell(video, path)
-            for name, kind, value, mark in zip(names, scores.kinds, values, row, strict=True):
-                said = "" if np.isnan(mark) else int(mark)
-                score = "" if np.isnan(value) else str(value)
-                yield {"video": cell, "tag": name, "score": score, heading: said, "kind": kind}
+    def rows(video: str, values: np.ndarray, row: np.ndarray) -> Iterable[Iterable[object]]:
+        texts = np.where(np.isnan(values), None, values).tolist()
+        said = np.where(np.isnan(row), "", np.where(row == 1, "1", "0")).tolist()
+        return zip(repeat(_video_cell(video, path)), names, texts, said, *kinds, strict=False)
 
-    kind = ["kind"] if set(scores.kinds) - {"action"} else []
-    _write_table(path, ["video", "tag", "score", heading, *kind], rows())
+    headings = ["video", "tag", "score", heading, *["kind"] * len(kinds)]
+    _write_table(path, headings, chain.from_iterable(map(rows, scores.videos, scores.values, marks)))
 
 
 def write_scores(path: FilePath, scores: Scores) -> None:
@@ -155,4 +150,5 @@ def write_segments(
         if any(segment.boxes is not None or segment.role for segment in segments):
             headings += ["role", "left", "top", "right", "bottom"]
         cells = {video: _video_cell(video, path) for video in by_video}
-        _write_table(path, headings, (_segment_row(segment, cells[segment.video]) for segment in segments))
+        rows = (_segment_row(segment, cells[segment.video]) for segment in segments)
+        _write_table(path, headings, ([row.get(heading) for heading in headings] for row in rows))
