@@ -59,11 +59,13 @@ class Frame:
         index: Its number in the stream as read, from 0.
         seconds: Its time after the first frame.
         size: The width and height of `gray`.
+        stored_index: The number of the file's picture that it shows, from 0.
     """
 
     index: int
     seconds: float
     size: Size
+    stored_index: int
     _display: Display
     _picture: av.VideoFrame
     _curve: np.ndarray | None = None

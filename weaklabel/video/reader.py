@@ -123,6 +123,7 @@ class _Pacer:
         self._rate = frame_rate
         self._interval = 1 / _nominal_rate(stream)
         self._held, self._held_seconds, self._index = first, 0.0, 0
+        self._stored_index = 0
 
     def push(self, picture: av.VideoFrame) -> Iterator[Frame]:
         seconds = self._held_seconds + self._interval
@@ -134,6 +135,7 @@ class _Pacer:
             raise _Unreadable(f"its timestamps jump from {self._held_seconds:.0f} s to {seconds:.0f} s")
         yield from self._release((self._held_seconds + seconds) / 2)
         self._held, self._held_seconds = picture, seconds
+        self._stored_index += 1
 
     def finish(self) -> Iterator[Frame]:
         shown = float((self._held.duration or 0) * (self._held.time_base or 0)) or self._interval
@@ -148,7 +150,7 @@ class _Pacer:
 
     def _frame(self, seconds: float) -> Frame:
         self._index += 1
-        return Frame(self._index - 1, seconds, self._size, self._display, self._held)
+        return Frame(self._index - 1, seconds, self._size, self._stored_index, self._display, self._held)
 
 
 class _Listener:
