@@ -1,12 +1,13 @@
 """Labels from descriptions.
 
-`DescriptionLabeler` reads ActivityNet's 14,357 descriptions and 200 class names, and no labels. The val split is
-scored. mAP rates the ranking of descriptions for a name; F1 rates the labels marked present, averaged over
+`DescriptionLabeler` reads ActivityNet's 14,357 descriptions and 200 class names, and no labels. The val split
+is scored. mAP rates the ranking of descriptions for a name; F1 rates the labels marked present, averaged over
 names, with 0 for a name that is reported as unrelated. The Wikipedia baseline has 4,604 shortened articles.
 
 "Five joined" makes each description of five at random. The small collections are drawn from the val split and
-fitted alone, and their figures are means of ten draws. In "common classes" a description joins one or two of four
-classes. The design of the default took val scores into account, so its figures may be a little optimistic.
+fitted alone, and their figures are means of ten draws. In "common classes" a description joins one or two of
+four classes. The design of the default took val scores into account, so its figures may be a little
+optimistic.
 """
 
 from collections.abc import Iterator
@@ -28,7 +29,7 @@ SMALL = {
 }
 
 
-def _measured(corpus: Corpus, **settings: object) -> np.ndarray:
+def _measured(corpus: Corpus, /, **settings: object) -> np.ndarray:
     """mAP, F1, and the share of true labels that are marked absent."""
     labeler = DescriptionLabeler(corpus.names, n_jobs=-1, random_state=0, **settings).fit(corpus.descriptions)
     truth, scores, labels = (each[corpus.scored] for each in (corpus.truth, labeler.scores_, labeler.labels_))

@@ -111,7 +111,7 @@ def test_results_do_not_depend_on_the_workers():
         ("french", "plonger", "Elles PLONGENT, il plongeait.", "Il plombe."),
         ("spanish", "año", "un an\u0303o", "ano"),
         ("russian", "плавать", "Она плавала", "Она плакала"),
-        ("turkish", "ışık", "IŞIK", "işik"),
+        ("turkish", "\u0131ş\u0131k", "IŞIK", "işik"),
         ("hindi", "नाच", "वह नाचता है", "वह नीच है"),
         ("other", "游泳", "他在游泳。", "他在旅游。"),
         ("other", "ダンス", "彼はﾀﾞﾝｽをする", "彼はタンスを買う"),

@@ -48,8 +48,8 @@ def _unit(rows: np.ndarray) -> np.ndarray:
 class TopicSpace:
     """Topics of the descriptions and the extra corpus together.
 
-    Repeats are damped by a square root. Stems of one document alone, or of very many, link nothing and are left
-    out unless a phrase holds them, which also serves languages that have no stop list here.
+    Repeats are damped by a square root. Stems of one document alone, or of very many, link nothing and are
+    left out unless a phrase holds them, which also serves languages that have no stop list here.
     """
 
     def __init__(

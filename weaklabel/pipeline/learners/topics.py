@@ -1,4 +1,4 @@
-"""VTT and its baselines as learners. A document is the words that fall in an instance, or in a whole video."""
+"""VTT and its baselines as learners. A document is the words of an instance, or of a whole video."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Literal, Self
