@@ -1,4 +1,6 @@
 import csv
+import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -42,6 +44,7 @@ def test_label_writes_what_fit_reads_and_shows_its_guesses(described, capsys, ca
     assert np.isnan(labels[0]).all()
     assert np.isnan(labels[:, 3]).all()
     assert (labels[1:, :3] == described[1:]).mean() > 0.9
+    assert not re.search(r",-?\d+\.\d{4}", Path("out.csv").read_text())
     printed = capsys.readouterr().out
     assert f"jump: {(labels[:, 0] == 1).sum()} present" in printed
     assert SAYINGS["jump"][1] in printed.split("squat:")[0]

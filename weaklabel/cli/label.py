@@ -85,7 +85,7 @@ def run(arguments: argparse.Namespace) -> int:
         table.videos,
         labeler.names_,
         labeler.kinds_,
-        labeler.scores_.round(3),
+        labeler.scores_.astype(float).round(3),
         labeler.labels_,
     )
     stream = sys.stderr if arguments.output == STANDARD_OUTPUT else sys.stdout
