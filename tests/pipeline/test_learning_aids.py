@@ -12,7 +12,7 @@ from weaklabel.pipeline.encoders import Fisher
 from weaklabel.pipeline.learners.base import Run
 from weaklabel.pipeline.learners.context import REACH, blended, neighbourhood
 from weaklabel.pipeline.learners.coverage import covered_share
-from weaklabel.pipeline.learners.ridge import PENALTY, RidgeHead
+from weaklabel.pipeline.learners.ridge import PENALTY, RidgeHead, inferred_labels
 from weaklabel.pipeline.validation import cross_validate
 
 
@@ -44,6 +44,12 @@ def test_the_ridge_head_is_ridge_regression():
     head = RidgeHead().fit(np.split(rows, 3), np.split(targets, 3))
     expected = Ridge(PENALTY).fit(rows, targets).predict(rows).clip(0, 1)
     np.testing.assert_allclose(head.probabilities(rows), expected, atol=1e-5)
+
+
+def test_only_present_names_get_hard_labels():
+    curves = np.array([[0.1, 0.9, 0.2], [0.3, 0.8, 0.4], [0.2, 0.1, 0.1]])
+    found = inferred_labels(curves, np.array([1, 0, np.nan]))
+    np.testing.assert_array_equal(found, [[0, 0, 0.2], [1, 0, 0.4], [1, 0, 0.1]])
 
 
 def planted(share, count=40, length=50):

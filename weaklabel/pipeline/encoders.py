@@ -132,6 +132,7 @@ class Fisher(_VocabularyEncoder):
         place: Join each feature's place in the frame to every block.
         mirror: If the channel can, mirror the features that move left, so that an action and its mirror image
             teach each other. A small block of true places and speeds still tells the two apart.
+        weigh_blocks: Use the channel's weights for its blocks, rather than equal ones.
     """
 
     _fitted = ("width", "axes")
@@ -145,11 +146,14 @@ class Fisher(_VocabularyEncoder):
         n_axes: int = 170,
         place: bool = False,
         mirror: bool = False,
+        weigh_blocks: bool = False,
         sample_size: int = 50_000,
     ) -> None:
         require_positive(n_components=n_components, n_axes=n_axes, sample_size=sample_size)
         self._n_axes, self._place, self._mirror = n_axes, place, channel.mirror if mirror else None
         blocks = channel.blocks and channel.blocks | ({"direction": 3} if self._mirror else {})
+        weights = {"direction": DIRECTION_WEIGHT} | (channel.block_weights if weigh_blocks else {})
+        self._weights = [weights.get(name, 1.0) for name in blocks or ["all"]]
         self._fisher = FisherVector(n_components, blocks=blocks, n_shared=2 * place, max_samples=sample_size)
         super().__init__(self._fisher)
 
@@ -171,10 +175,9 @@ class Fisher(_VocabularyEncoder):
         random = np.random.default_rng(seed)
         blocks = column_slices(self._fisher.output_widths)
         n_axes = min(self._n_axes, len(vectors), *self._fisher.output_widths)
-        weights = np.ones(len(blocks))
-        weights[-1] = DIRECTION_WEIGHT if self._mirror else 1
         axes = [
-            w * _leading_axes(vectors[:, b], n_axes, random) for w, b in zip(weights, blocks, strict=True)
+            w * _leading_axes(vectors[:, b], n_axes, random)
+            for w, b in zip(self._weights, blocks, strict=True)
         ]
         # Half precision halves the model file; rounding now keeps saving exact.
         self.axes = np.vstack(axes).astype(np.float16)

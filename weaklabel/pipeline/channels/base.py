@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import ClassVar
 
 import numpy as np
 
@@ -42,12 +43,14 @@ class Channel:
 
     Attributes:
         blocks: The widths of the descriptor's parts, if it has several.
+        block_weights: How much a part should count, where that is not 1.
         mirror: Gives the values that the left-right mirrored video would have, if the channel can.
         needs_sound: Whether its scans `hear`.
         bulky: Whether its values are rounded to 8 bits, to fit in the cache.
     """
 
     blocks: dict[str, int] | None = None
+    block_weights: ClassVar[dict[str, float]] = {}
     mirror: Callable[[np.ndarray], np.ndarray] | None = None
     needs_sound = False
     bulky = False

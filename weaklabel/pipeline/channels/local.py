@@ -55,6 +55,8 @@ class LocalChannel(Channel):
 class Trajectories(LocalChannel):
     forwards_to = DenseTrajectories
     not_settings = ("people",)
+    # Three of the other blocks describe the flow, and only HOG the picture.
+    block_weights: ClassVar[dict[str, float]] = {"shape": 0.5, "hog": 1.3}
 
 
 class Hog3dChannel(LocalChannel):

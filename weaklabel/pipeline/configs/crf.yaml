@@ -2,7 +2,7 @@
 channels:
   # What a person does. Their place in the frame says nothing of it.
   motion:
-    encoder: {place: false}
+    encoder: {weigh_blocks: false, place: false}
   # How a person looks.
   look:
     features: {type: hog3d, xy_cells: 3, t_cells: 1, xy_stride: 10, t_stride: 12, t_support: 12, xy_max_scale: 2}

@@ -15,7 +15,7 @@ from weaklabel.pipeline.config import ChannelConfig
 from weaklabel.pipeline.learners.base import Choice, Doubts, Learner, Run
 from weaklabel.pipeline.learners.context import blended, neighbourhood
 from weaklabel.pipeline.learners.coverage import covered_share
-from weaklabel.pipeline.learners.ridge import RidgeHead
+from weaklabel.pipeline.learners.ridge import RidgeHead, inferred_labels
 from weaklabel.state import Arrays, nest, unnest
 
 # `min_fraction: auto` starts here, and moves only if the videos put it farther off than this.
@@ -126,8 +126,8 @@ class CrfLearner(Learner):
         inputs = [self._bag(bag)[0] for bag in bags]
         self.crf.fit(inputs, actions, roles if roles.size else None, supervision.weights)
         if self._ridge_share:
-            inferred = zip(self.crf.predict_instances(inputs), actions != 0, strict=True)
-            self._ridge.fit([bag.action for bag in inputs], [each * possible for each, possible in inferred])
+            curves = zip(self.crf.predict_instances(inputs), actions, strict=True)
+            self._ridge.fit([bag.action for bag in inputs], [inferred_labels(*each) for each in curves])
         return self
 
     def score(self, bag: VideoBag) -> Findings:

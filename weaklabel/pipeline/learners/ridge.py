@@ -9,7 +9,13 @@ from scipy.linalg import solve
 from weaklabel.state import Stateful
 
 # For features of about unit length.
-PENALTY = 1.5
+PENALTY = 0.7
+
+
+def inferred_labels(probabilities: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """For a video's instances: 1 near a present name's peak, 0 elsewhere, and the probability if unknown."""
+    near_peak = probabilities >= probabilities.max(axis=0, initial=0) / 2
+    return np.where(np.isnan(labels), probabilities, near_peak * labels)
 
 
 class RidgeHead(Stateful):
