@@ -49,7 +49,7 @@ def test_numbered_tracks_cross_without_swapping_and_end_when_they_leave():
     rows = [(f + 1, 7, 40 + 2 * f, 20, 20, 70, 1) for f in range(20)]
     rows += [(f + 1, 9, 42 - 2 * f, 20, 20, 70, 1) for f in range(10)]
     rows += [(1, 11, 0, 0, 9, 9, 0)]
-    found = from_mot(np.array(rows, float), np.arange(20) / 8, (200, 100))
+    found = from_mot(np.array(rows, float), 8, (200, 100))
     staying, leaving = start_tracklets(found, STILL, 0, 2)
     np.testing.assert_allclose(staying.boxes[-1], [0.36, 0.2, 0.46, 0.9], atol=1e-6)
     assert leaving.seconds[-1] == 1.25
@@ -57,11 +57,11 @@ def test_numbered_tracks_cross_without_swapping_and_end_when_they_leave():
 
 
 @pytest.mark.parametrize(
-    ("row", "message"), [((21, 1, 0, 0, 9, 9, 1), "from 1 to 20"), ((1, 1, 900, 0, 9, 9, 1), "200x100")]
+    ("row", "message"), [((0, 1, 0, 0, 9, 9, 1), "count from 1"), ((1, 1, 900, 0, 9, 9, 1), "200x100")]
 )
 def test_tracks_of_another_video_are_refused(row, message):
     with pytest.raises(InputError, match=message):
-        from_mot(np.array([row], float), np.arange(20) / 8, (200, 100))
+        from_mot(np.array([row], float), 8, (200, 100))
 
 
 def test_chains_follow_people_and_break_at_gaps():

@@ -23,26 +23,23 @@ def detections(
     return TimedFeatures(np.full(len(boxes), seconds, np.float64), places, values)[areas(values[:, BOX]) > 0]
 
 
-def from_mot(rows: np.ndarray, frame_seconds: np.ndarray, size: tuple[int, int]) -> TimedFeatures:
+def from_mot(rows: np.ndarray, frame_rate: float, size: tuple[int, int]) -> TimedFeatures:
     """Detections in time order.
 
     Args:
         rows: Frame (from 1), track, left, top, width, height and confidence, as `files.read_tracks` gives
             them. A confidence of exactly 0 marks a box to ignore.
-        frame_seconds: The time of each of the video's frames.
+        frame_rate: The video's frames a second.
         size: Its displayed width and height.
     """
     rows = rows[np.argsort(rows[:, 0], kind="stable")]
-    if len(rows) and not 1 <= rows[0, 0] <= rows[-1, 0] <= len(frame_seconds):
-        raise InputError(
-            f"they run from frame {rows[0, 0]:.0f} to {rows[-1, 0]:.0f}, "
-            f"but the video's frames run from 1 to {len(frame_seconds)}"
-        )
+    if len(rows) and rows[0, 0] < 1:
+        raise InputError(f"they start at frame {rows[0, 0]:.0f}, but frames count from 1")
     rows = rows[rows[:, 6] != 0]
     boxes = np.hstack([rows[:, 2:4], rows[:, 2:4] + rows[:, 4:6]]) / (2 * size)
     # Renumbered, because float32 would merge large numbers.
     tracks = np.where(rows[:, 1] < 0, -1, np.unique(rows[:, 1], return_inverse=True)[1])
-    found = detections(frame_seconds[rows[:, 0].astype(int) - 1], boxes, rows[:, 6], tracks)
+    found = detections((rows[:, 0] - 1) / frame_rate, boxes, rows[:, 6], tracks)
     if len(found) < len(rows) / 2:
         raise InputError(f"most of them are outside the video's {size[0]}x{size[1]} frame")
     return found

@@ -10,12 +10,14 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from benchmarks import media
+from tests.clips import flat_frames, write_clip
 from tests.pipeline.channels.scanning import scanned
 from weaklabel import VideoTagger, extras
 from weaklabel.errors import InputError, MissingExtraError, VideoError
 from weaklabel.files.cache import Cache
 from weaklabel.pipeline import registry
 from weaklabel.pipeline.channels.arrays import NpyFiles
+from weaklabel.pipeline.channels.boxes import Tracks
 from weaklabel.pipeline.channels.mfcc import Mfcc
 from weaklabel.pipeline.channels.sampling import SampledScan
 from weaklabel.pipeline.channels.sift import Sift
@@ -39,7 +41,8 @@ def test_one_decode_feeds_all_channels_and_none_is_needed_again(tmp_path, monkey
     random = np.random.default_rng(0)
     video = media.still(tmp_path / "a.mkv", media.shapes(3, random), sound=media.tone(440, 2))
     np.save(tmp_path / "a.npy", np.ones((4, 3)))
-    names = ["trajectories", "hog3d", "sift", "mfcc", "npy"]
+    (tmp_path / "a.txt").write_text("1,1,5,5,20,40,1")
+    names = ["trajectories", "hog3d", "sift", "mfcc", "npy", "tracks"]
     store = FeatureStore(VideoConfig(), {name: Part.parse(name, registry.CHANNELS, name) for name in names})
     opened, open_video = [], av.open
     monkeypatch.setattr(av, "open", lambda *given, **named: opened.append(1) or open_video(*given, **named))
@@ -144,6 +147,22 @@ def test_unusable_npy_files_are_refused(rows, message, tmp_path):
 def test_one_npy_file_cannot_serve_all_videos():
     with pytest.raises(InputError, match="its own file"):
         NpyFiles(path="features.npy")
+
+
+@pytest.mark.parametrize(("rate", "every"), [(10, 1), (25, 1), (60, 1), (60, 7)])
+def test_tracks_keep_their_times_at_any_frame_rate(rate, every, tmp_path):
+    video = write_clip(tmp_path / "a.mp4", flat_frames([90] * rate), rate=rate)
+    rows = [(frame + 1, 1, 32 * frame / rate, 0, 10, 40, 1) for frame in range(0, rate, every)]
+    np.savetxt(tmp_path / "a.txt", rows, "%g", ",")
+    found = scanned(Tracks(), video)
+    assert len(found) == (25 if every == 1 else len(rows))
+    np.testing.assert_allclose(2 * found.values[:, 0], found.seconds, atol=max(1 / rate, 1 / 25))
+
+
+def test_tracks_that_outlast_their_video_are_refused(tmp_path):
+    (tmp_path / "a.txt").write_text("1,1,5,5,20,40,1\n60,1,5,5,20,40,1")
+    with pytest.raises(VideoError, match="run to frame 60, but the video has about 50"):
+        scanned(Tracks(), media.still(tmp_path / "a.mkv", BLANK))
 
 
 def test_words_of_any_script_are_counted():

@@ -1,5 +1,6 @@
 """Channels that give the boxes from which tracklets start."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from weaklabel.pipeline.channels.base import Channel, Scan
 from weaklabel.pipeline.channels.sampling import SampledScan
 from weaklabel.pipeline.settings import require_positive
 from weaklabel.tracklets import detections, from_mot
-from weaklabel.video import Frame, read_frames
+from weaklabel.video import Frame
 
 
 class People(Channel):
@@ -66,16 +67,37 @@ class People(Channel):
 
 
 class _TracksScan(Scan):
-    def __init__(self, boxes: TimedFeatures, frame_rate: float) -> None:
-        self._boxes, self._interval = boxes, 1 / frame_rate
-        self._given = 0
+    """The file counts stored pictures, which the stream may skip or repeat."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._shown, self._longest_step = -1, 1
+
+    def _read(self, size: tuple[int, int]) -> TimedFeatures:
+        """At one frame a second, each box's time is its picture's index."""
+        try:
+            return from_mot(read_tracks(self._path), 1, size)
+        except InputError as error:
+            raise VideoError(f"the tracks in {self._path} cannot be used: {error}") from error
 
     def see(self, frame: Frame) -> TimedFeatures | None:
-        first, self._given = (
-            self._given,
-            int(np.searchsorted(self._boxes.seconds, frame.seconds + self._interval)),
-        )
-        return self._boxes[first : self._given]
+        if self._shown < 0:
+            self._boxes = self._read(frame.display_size)
+        before, self._shown = self._shown, frame.stored_index
+        self._longest_step = max(self._longest_step, self._shown - before)
+        pictures = self._boxes.seconds
+        stop = np.searchsorted(pictures, self._shown, "right")
+        if not stop or pictures[stop - 1] < min(before + 1, self._shown):
+            return None
+        latest = self._boxes[np.searchsorted(pictures, pictures[stop - 1]) : stop]
+        return replace(latest, seconds=np.full(len(latest), frame.seconds))
+
+    def finish(self) -> None:
+        if (last := self._boxes.seconds.max(initial=0)) > self._shown + self._longest_step:
+            raise VideoError(
+                f"the tracks in {self._path} run to frame {last + 1:.0f}, "
+                f"but the video has about {self._shown + 1} frames"
+            )
 
 
 class Tracks(Channel):
@@ -92,13 +114,4 @@ class Tracks(Channel):
         return [video.parent / self._folder / f"{video.stem}.txt"]
 
     def scan(self, video: Path, frame_rate: float) -> Scan:
-        [path] = self.side_files(video)
-        # The file counts stored pictures, whose times only decoding tells.
-        times, size = [], (1, 1)
-        for frame in read_frames(video):
-            times.append(frame.seconds)
-            size = frame.display_size
-        try:
-            return _TracksScan(from_mot(read_tracks(path), np.array(times), size), frame_rate)
-        except InputError as error:
-            raise VideoError(f"{video}: its tracks in {path.name} cannot be used: {error}") from error
+        return _TracksScan(self.side_files(video)[0])
