@@ -59,7 +59,8 @@ def test_lda_recovers_the_patterns():
     assert model.log_likelihood_.shape == (3, 20)
     assert model.log_likelihood_[:, -1].max() > model.log_likelihood_[:, 0].max()
     assert np.abs(model.transform(X) - model.document_topics_[model.best_chain_]).mean() < 0.03
-    assert model.token_topics(NEW_X[:1])[NEW_X[0] > 1].max(1).min() > 0.9
+    words, own_topics = np.flatnonzero(NEW_X[0]), (model.components_ @ PATTERNS.T).argmax(0)
+    assert model.token_topics(NEW_X[:1])[words, own_topics[words // 8]].mean() > 0.9
 
 
 def test_chains_agree_on_structure_more_than_on_noise():

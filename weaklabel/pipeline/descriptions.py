@@ -100,7 +100,8 @@ def described_targets(
             raise InputError("to learn from descriptions, list the actions' names (--actions FILE)")
         return given
 
-    options = complete(_section, settings, "descriptions") | {"n_jobs": run.n_jobs, "random_state": run.seed}
+    options = complete(_section, settings, "descriptions")
+    options.update(n_jobs=run.n_jobs, random_state=run.seed)
     self_paced = options.pop("self_paced") and options["measure"] != "crude"
     events = _event_of_each(known.get("event"))
     labeler = fit_labeler(descriptions, wanted.get("action", ()), wanted.get("role", ()), events, **options)

@@ -78,7 +78,8 @@ def rocchio(features: Matrix) -> Feedback:
 def ridge(features: Matrix) -> Feedback:
     """Scores descriptions by a ridge regression of the weights on the features."""
     gram, mean = features.T @ features, features.mean(axis=0, dtype=float)
-    gram = (gram.toarray() if sparse.issparse(gram) else gram) - features.shape[0] * np.outer(mean, mean)
+    gram = gram if isinstance(gram, np.ndarray) else gram.toarray()
+    gram = gram - features.shape[0] * np.outer(mean, mean)
     factor = linalg.cho_factor(gram + _RIDGE * np.eye(len(gram)))
 
     def predict(weights: np.ndarray) -> np.ndarray:
