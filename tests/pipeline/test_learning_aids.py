@@ -75,6 +75,11 @@ def test_the_minimum_fraction_follows_the_data(share):
     assert abs((curve >= curve.max() / 2).mean() - share) < 0.08
 
 
+def test_coverage_leaves_out_the_spill_around_an_action():
+    tagged = np.array([0, 0.05, 0.2, 0.9, 1, 0.9, 0.2, 0.05, 0, 0])[:, None]
+    assert covered_share([tagged, 0 * tagged], np.array([[1.0], [0.0]])) == pytest.approx(0.3)
+
+
 def test_coverage_is_unknown_without_videos_that_lack_the_tag():
     findings = [Findings(np.ones(1), np.ones((5, 1)))] * 3
     assert covered_share([each.instances for each in findings], np.ones((3, 1))) is None

@@ -5,8 +5,8 @@ Only the chosen one is imported, which keeps `--help` quick and `extract` small.
 """
 
 import argparse
-import io
 import gc
+import io
 import logging
 import os
 import sys

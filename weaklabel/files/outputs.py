@@ -47,7 +47,7 @@ def _write_pairs(path: FilePath, scores: Scores, heading: str, marks: np.ndarray
     kinds = [scores.kinds] if set(scores.kinds) - {"action"} else []
 
     def rows(video: str, values: np.ndarray, row: np.ndarray) -> Iterable[Iterable[object]]:
-        texts = np.where(np.isnan(values), None, values).tolist()
+        texts = np.ma.masked_array(values, np.isnan(values)).tolist()
         said = np.where(np.isnan(row), "", np.where(row == 1, "1", "0")).tolist()
         return zip(repeat(_video_cell(video, path)), names, texts, said, *kinds, strict=False)
 

@@ -3,5 +3,5 @@ channels:
   appearance:
     features: {type: embeddings, interval: 1}
     encoder: {type: mean}
-    # Embeddings also learn the scene, so cross-validation may turn them down or off.
-    weight: [0, 0.5, 1]
+    # Embeddings also learn the scene, so cross-validation may turn them off.
+    weight: [0, 0.7]
