@@ -115,3 +115,9 @@ def test_bad_training_input_is_named(arguments, cause):
 def test_an_unfitted_tagger_says_so():
     with pytest.raises(InputError, match="not fitted"):
         VideoTagger().predict(["a.mp4"])
+
+
+def test_without_roles_a_channel_for_roles_is_never_read(clips, small_config):
+    missing_files = {"features": "npy", "encoder": "mean", "use": "role"}
+    config = small_config | {"channels": small_config["channels"] | {"look": missing_files}}
+    assert not VideoTagger(config).fit(clips[0].videos, clips[0].tags).failures_

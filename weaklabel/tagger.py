@@ -110,6 +110,8 @@ class VideoTagger:
             names = {"action": actions, "role": role_names}
             targets = described_targets(descriptions, names, known, self.config.descriptions, run)
         targets = targets.learnable(everything)
+        if "role" not in targets.kinds:
+            featurizer.drop_role_channels()
         batch = self._batch()
         with one_thread():
             featurizer.fit(paths, batch, run.seed)

@@ -66,6 +66,11 @@ class Featurizer(Stateful):
         unencoded = [name for name, channel in self._config.channels.items() if channel.encoder is None]
         return [*self.encoders, *unencoded, LOOKS]
 
+    def drop_role_channels(self) -> None:
+        """Leave unread the channels that only tell roles."""
+        channels = self._config.channels
+        self.encoders = {name: each for name, each in self.encoders.items() if channels[name].use != ["role"]}
+
     def fit(self, videos: Sequence[str], batch: Batch, seed: int) -> Self:
         """Fit the encoders, or take them from the cache if they were fitted on the same videos before."""
         sources = dict(batch.map(partial(self._sources, batch.cache), videos, "checking"))
