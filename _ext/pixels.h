@@ -4,10 +4,6 @@
 
 #include "simd.h"
 
-/* For AVX2, GCC 12 compiles the memcpy in simd.h's pair as two halves through the stack: ten times slower. */
-#define vload(from) (*(const vfloat *)(from))
-#define vstore(to, v) (*(vfloat *)(to) = (v))
-
 typedef int16_t vshort __attribute__((vector_size(2 * LANES)));
 
 static inline vfloat vload_shorts(const int16_t *from) {
