@@ -21,7 +21,7 @@ def ramp(tmp_path_factory):
     path = tmp_path_factory.mktemp("ramp") / "ramp.mp4"
     with av.open(path, "w") as container:
         stream = container.add_stream("mpeg4", 2, width=64, height=48, gop_size=100)
-        stream.options = {"sc_threshold": "1000000000"}
+        stream.codec_context.options = {"sc_threshold": "1000000000"}
         for index in range(400):
             frame = av.VideoFrame.from_ndarray(np.full((48, 64, 3), index // 2, np.uint8), "rgb24")
             container.mux(stream.encode(frame))

@@ -5,6 +5,7 @@ Only the chosen one is imported, which keeps `--help` quick and `extract` small.
 """
 
 import argparse
+import atexit
 import gc
 import io
 import logging
@@ -76,8 +77,9 @@ def _dispatch(arguments: argparse.Namespace) -> int:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command. The status is 0, 1 if some videos could not be read, or 2 if nothing was done."""
-    # Importing SciPy and scikit-learn otherwise sets off full collections, which find nothing.
+    # Full collections over SciPy and scikit-learn, on import and at exit, find nothing and take 0.4 s.
     gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     logging.basicConfig(format="weaklabel: %(message)s")
     if isinstance(sys.stdout, io.TextIOWrapper):  # A file's name can hold bytes that are no text.
         sys.stdout.reconfigure(errors="backslashreplace")

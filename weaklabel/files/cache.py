@@ -95,6 +95,11 @@ class Cache:
         """The bytes in each layer."""
         return {layer: sum(size for _, size, _ in self._entries(layer)) for layer in get_args(Layer)}
 
+    def state(self) -> list[int]:
+        """Changes when an entry is added, and unlike `sizes` costs nothing in a full cache."""
+        folders = (self.folder / layer for layer in get_args(Layer))
+        return [folder.stat().st_mtime_ns for folder in folders if folder.is_dir()]
+
     def trim(self, max_bytes: float | None = None) -> None:
         """Drop entries until the rest fit in `max_bytes`, and what killed runs left half written."""
         entries = [entry for layer in get_args(Layer) for entry in self._entries(layer)]

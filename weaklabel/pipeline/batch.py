@@ -48,6 +48,7 @@ class Batch:
     ) -> Iterator[tuple[str, Result]]:
         """Each distinct video that does not fail, with `job`'s result for it, in order."""
         videos = [video for video in dict.fromkeys(videos) if video not in self.failures]
+        before = self.cache.state()
         results = parallel_map(partial(_attempt, job), videos, n_jobs=self.n_jobs)
         # None shows the bar only on a terminal or in a notebook.
         bar = tqdm(
@@ -64,4 +65,5 @@ class Batch:
             if time.monotonic() - trimmed > TRIM_EVERY_SECONDS:
                 self.cache.trim()
                 trimmed = time.monotonic()
-        self.cache.trim()
+        if self.cache.state() != before:
+            self.cache.trim()
