@@ -8,7 +8,6 @@ from typing import ClassVar
 import numpy as np
 from scipy import sparse
 from scipy.special import expit
-from sklearn.metrics.pairwise import additive_chi2_kernel
 from sklearn.svm import SVC
 from sklearn.utils import check_random_state
 
@@ -30,18 +29,30 @@ def _histograms(counts: sparse.csr_array) -> np.ndarray:
     return counts.astype(np.float32).toarray() / lengths[:, None]
 
 
+def _chi_squared(counts: sparse.csr_array, support: np.ndarray) -> np.ndarray:
+    """sum((x - y)² / (x + y)) as sum(x + y - 4xy / (x + y)), whose last term needs only a row's own words."""
+    columns, totals = np.ascontiguousarray(support.T), support.sum(axis=1, dtype=float)
+    distances = np.empty((counts.shape[0], len(support)))
+    for row in range(len(distances)):
+        stop_if_interrupted()
+        shares = _histograms(counts[row : row + 1])[0]
+        words = np.flatnonzero(shares)
+        others = columns[words]
+        others /= others + shares[words, None]
+        distances[row] = totals + shares.sum(dtype=float) - 4 * np.einsum("w,wd->d", shares[words], others)
+    return np.maximum(distances, 0, out=distances)
+
+
 def _compare(kernel: str, counts: sparse.csr_array, support: np.ndarray) -> np.ndarray:
     """Dot products for the linear kernel, otherwise squared distances."""
-    # scikit-learn's chi-squared kernel refuses read-only arrays.
-    support, columns = np.require(support, requirements=["C", "W"]), np.ascontiguousarray(support.T, float)
+    if kernel == "chi2":
+        return _chi_squared(counts, support)
+    columns = np.ascontiguousarray(support.T, float)
     norms = np.einsum("vd,vd->d", columns, columns)
     blocks, step = [], max(1, WORK_PER_CALL // 4 // support.size)
     for first in range(0, counts.shape[0], step):
         stop_if_interrupted()
         rows = _histograms(counts[first : first + step])
-        if kernel == "chi2":
-            blocks.append(-additive_chi2_kernel(rows, support).astype(float))
-            continue
         dots = product_by_rows(rows, columns)
         blocks.append(
             dots if kernel == "linear" else (rows.astype(float) ** 2).sum(1)[:, None] + norms - 2 * dots
