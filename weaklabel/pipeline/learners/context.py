@@ -10,11 +10,17 @@ from itertools import count
 import numpy as np
 from scipy import sparse
 
+from weaklabel.errors import InputError
 from weaklabel.pipeline.bags import Region
 from weaklabel.pipeline.encoders import unit_rows
 
 # In standard deviations of the window.
 REACH = 3
+
+
+def check_context(seconds: float) -> None:
+    if not 0 <= seconds <= 60:
+        raise InputError(f"learner.context must be from 0 to 60, not {seconds}")
 
 
 def neighbourhood(regions: Sequence[Region], centred: np.ndarray, seconds: float) -> sparse.csr_array:

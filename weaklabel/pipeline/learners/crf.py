@@ -13,7 +13,7 @@ from weaklabel.errors import InputError
 from weaklabel.pipeline.bags import Findings, Supervision, VideoBag
 from weaklabel.pipeline.config import ChannelConfig
 from weaklabel.pipeline.learners.base import Choice, Doubts, Learner, Run
-from weaklabel.pipeline.learners.context import blended, neighbourhood
+from weaklabel.pipeline.learners.context import blended, check_context, neighbourhood
 from weaklabel.pipeline.learners.coverage import covered_share
 from weaklabel.pipeline.learners.ridge import RidgeHead, inferred_labels
 from weaklabel.state import Arrays, nest, unnest
@@ -52,8 +52,9 @@ class CrfLearner(Learner):
         **settings: Any,
     ) -> None:
         super().__init__(channels)
-        if not (0 <= context <= 60 and 0 <= ridge_share <= 1):
-            raise InputError("learner.context must be from 0 to 60, and learner.ridge_share from 0 to 1")
+        check_context(context)
+        if not 0 <= ridge_share <= 1:
+            raise InputError(f"learner.ridge_share must be from 0 to 1, not {ridge_share}")
         self._fraction, self._alpha, self._score = min_fraction, alpha, score
         self._context, self._ridge_share = context, ridge_share
         self.crf = ActionRoleCRF(kernel=kernel, standardize=standardize, **settings)

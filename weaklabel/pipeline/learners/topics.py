@@ -12,7 +12,7 @@ from weaklabel.pipeline.bags import Findings, Supervision, VideoBag
 from weaklabel.pipeline.config import ChannelConfig
 from weaklabel.pipeline.encoders import unit_rows
 from weaklabel.pipeline.learners.base import Choice, Learner, Run
-from weaklabel.pipeline.learners.context import neighbourhood
+from weaklabel.pipeline.learners.context import check_context, neighbourhood
 from weaklabel.pipeline.settings import require_positive
 from weaklabel.state import Arrays
 from weaklabel.topics import VTT, CorrLDA, MultiLabelSVM
@@ -69,8 +69,7 @@ class WordLearner(Learner):
                 )
         if tokens_per_second is not None:
             require_positive(tokens_per_second=tokens_per_second)
-        if not 0 <= context <= 60:
-            raise InputError(f"learner.context must be from 0 to 60, not {context}")
+        check_context(context)
         self._context = context
         self._whole, self._rate = documents == "videos", tokens_per_second or np.inf
         self.model = self.forwards_to(**settings)
