@@ -91,7 +91,8 @@ class Featurizer(Stateful):
         self._fit_encoders(samples, seed)
         self._fit_reductions(seeds, batch, seed)
         arrays = self.to_arrays()
-        batch.cache.store("vocabularies", key, arrays)
+        if not batch.failures.keys() & seeds.keys():  # The key stands for the whole sample.
+            batch.cache.store("vocabularies", key, arrays)
         return self.restore(arrays)
 
     def _fit_encoders(self, samples: Arrays, seed: int) -> None:
